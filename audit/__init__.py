@@ -1,0 +1,1 @@
+"""What the labels say: weights, measures, intervals, reports and exports."""

@@ -1,0 +1,1 @@
+"""Statistics as pure NumPy functions. Nothing here imports Django."""

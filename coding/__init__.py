@@ -1,0 +1,1 @@
+"""What is coded: studies, members, codebooks, narratives and runs."""

@@ -1,0 +1,1 @@
+"""Who reads what: samples, routing, assignments, verdicts and rulings."""
