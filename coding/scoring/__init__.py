@@ -1,0 +1,1 @@
+"""Turning narratives into probabilities."""
