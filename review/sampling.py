@@ -1,0 +1,169 @@
+"""Draw a stratified audit sample by permanent random numbers.
+
+Every narrative has one seeded number, and each stratum of each question is a line in the order
+of those numbers. A sample is the head of every line: a simple random sample of each stratum, in
+which questions share narratives, and a top-up or a replacement is the next in line.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from math import ceil, isfinite
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit, logit
+
+from coding.errors import Refusal
+from review.pace import Ints, Pace
+from review.strata import STRATA, stratify, stratum_names
+
+FEWEST_PER_STRATUM = 2
+MOST_PER_STRATUM = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    position: Ints
+    question: Ints
+    stratum: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """All that a draw needs of a run. Arrays have the shape (questions, strata)."""
+
+    sizes: Ints
+    mean_p: NDArray[np.float64]
+    heads: tuple[Ints, ...]  # positions, first in line first, for each cell of `sizes.flat`
+    threshold: float
+
+    @property
+    def available(self) -> Ints:
+        return np.reshape([len(head) for head in self.heads], self.sizes.shape)
+
+    def without(self, excluded: Collection[int]) -> "Lines":
+        """The next in line move up for the excluded narratives. Stratum sizes stay as they are."""
+        gone = np.fromiter(excluded, np.int64)
+        heads = tuple(head[~np.isin(head, gone)] for head in self.heads)
+        return Lines(self.sizes, self.mean_p, heads, self.threshold)
+
+    def take(self, counts: ArrayLike, existing: ArrayLike = 0) -> Pairs:
+        """The first `counts` of each line, less the first `existing`."""
+        first, last = (np.broadcast_to(n, self.sizes.shape).flat for n in (existing, counts))
+        taken = [head[a:b] for head, a, b in zip(self.heads, first, last, strict=True)]
+        cell = np.repeat(np.arange(len(taken)), [len(part) for part in taken])
+        return Pairs(np.concatenate(taken), cell // STRATA, cell % STRATA)
+
+
+def narrative_numbers(seed: int, narratives: int) -> NDArray[np.uint64]:
+    """Raw generator output, which NumPy keeps the same across its versions and for any length."""
+    if seed < 0:
+        raise Refusal("The seed must not be negative.")
+    return np.random.PCG64(seed).random_raw(narratives)
+
+
+def line_up(
+    columns: Iterable[NDArray[np.float64]],
+    *,
+    seed: int,
+    threshold: float = 0.5,
+    depth: int = MOST_PER_STRATUM,
+) -> Lines:
+    """Reduce each question's probabilities, by position, to the first `depth` of its lines.
+
+    NaN marks a pair outside the population. Only one column is held at a time.
+    """
+    numbers = np.empty(0, np.uint64)
+    sizes, means, heads = [], [], []
+    for p in columns:
+        if len(p) > len(numbers):
+            numbers = narrative_numbers(seed, len(p))
+        stratum = stratify(p, threshold)
+        for h in range(STRATA):
+            line = np.flatnonzero(stratum == h)
+            sizes.append(len(line))
+            means.append(p[line].mean() if len(line) else 0.0)
+            if len(line) > depth:
+                line = line[np.argpartition(numbers[line], depth)[:depth]]
+            heads.append(line[np.argsort(numbers[line])])
+    if not any(sizes):
+        raise Refusal("The run has no probability for any narrative that can be sampled.")
+    shape = (-1, STRATA)
+    return Lines(np.reshape(sizes, shape), np.reshape(means, shape), tuple(heads), threshold)
+
+
+def allocate(lines: Lines, hours: float, pace: Pace, existing: Ints | None = None) -> Ints:
+    """The largest counts, of shape (questions, strata), that fit the hours.
+
+    For a top-up, the hours pay for what is added to `existing`, and the result includes both.
+    """
+    if not (isfinite(hours) and hours > 0):
+        raise Refusal("The coder-hours must be a number above zero.")
+    existing = np.zeros_like(lines.sizes) if existing is None else existing
+    most = np.maximum(lines.available, existing)
+    fewest = np.clip(FEWEST_PER_STRATUM, existing, most)
+    merit = _merit(lines)
+
+    def counts(scale: float) -> Ints:
+        return np.clip(scale * merit, fewest, most).astype(np.int64)
+
+    def cost(scale: float) -> float:
+        return pace.hours(lines.take(counts(scale), existing).position)
+
+    if cost(0) > hours:
+        raise Refusal(
+            f"{hours:g} coder-hours are too few: two pairs from each stratum of each question "
+            f"take {ceil(cost(0) * 100) / 100:g} hours."
+        )
+    low, high = 0.0, 1 / merit.max()
+    while cost(high) <= hours and (counts(low) < most).any():
+        low, high = high, 2 * high
+    while (counts(high) - counts(low)).sum() > 1 and high - low > 1e-9 * high:
+        middle = (low + high) / 2
+        low, high = (middle, high) if cost(middle) <= hours else (low, middle)
+    if existing.any() and (counts(low) == existing).all():
+        full = (existing == most).all()
+        raise Refusal(
+            "Every pair that can be drawn is already in the sample."
+            if full
+            else f"{hours:g} coder-hours are too few to add a pair to the sample."
+        )
+    return counts(low)
+
+
+def _merit(lines: Lines) -> NDArray[np.float64]:
+    """Neyman's allocation for each question's positives, relative to how many it has."""
+    rate = expit(1.63 * logit(np.clip(lines.mean_p, 0.01, 0.95)) - 1)
+    positives = np.maximum((lines.sizes * rate).sum(axis=1, keepdims=True), 1)
+    return lines.sizes * np.sqrt(rate * (1 - rate) / positives)
+
+
+def set_by_hand(
+    lines: Lines, wanted: ArrayLike, questions: Sequence[str], existing: Ints | None = None
+) -> Ints:
+    """Check an analyst's counts: one per stratum, or a row of them per question.
+
+    A count is cut to the size of its stratum, and never falls below what is drawn already.
+    """
+    counts = np.asarray(wanted, float)
+    if counts.shape not in (lines.sizes.shape, (STRATA,)):
+        raise Refusal(f"Give {STRATA} counts for each question, one for each stratum.")
+    if not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
+        raise Refusal("Each count must be a whole number, zero or more.")
+    if (np.minimum(counts, lines.sizes) > MOST_PER_STRATUM).any():
+        raise Refusal(f"At most {MOST_PER_STRATUM:,} pairs can be drawn from one stratum.")
+    counts = np.maximum(np.minimum(counts, lines.available), 0 if existing is None else existing)
+    for q, h in np.argwhere(counts < np.minimum(FEWEST_PER_STRATUM, lines.available)):
+        raise Refusal(
+            f"Stratum {stratum_names(lines.threshold)[h]} of {questions[q]} needs at least "
+            f"{min(FEWEST_PER_STRATUM, lines.available[q, h])}, or nothing can be said about it."
+        )
+    if existing is not None and (counts == existing).all():
+        raise Refusal("These counts add nothing to the sample.")
+    return counts.astype(np.int64)
+
+
+def shuffled(position: Ints, *, seed: int, top_up: int = 0) -> Ints:
+    """The distinct narratives in the order for coders, which is independent of their numbers."""
+    narratives = np.unique(position)
+    return narratives[np.random.PCG64([seed, 1, top_up]).random_raw(len(narratives)).argsort()]
