@@ -39,6 +39,12 @@ def columns(questions: Questions) -> list[str]:
     ]
 
 
+def as_asked(questions: Questions) -> dict[str, dict[str, Any]]:
+    """The questions without a codebook's other keys, which a model must not be sent."""
+    keys = ("type", "instructions", "criteria")
+    return {name: {k: q[k] for k in keys if q.get(k)} for name, q in questions.items()}
+
+
 def read_answers(answers: object, questions: Questions) -> dict[str, float]:
     """The column values in a System One response's `answers`, which must cover `questions`.
 
