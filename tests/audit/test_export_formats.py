@@ -29,8 +29,8 @@ def read(path):
         with path.open(encoding="utf-8-sig", newline="") as file:
             header, *rows = csv.reader(file, delimiter="," if path.suffix == ".csv" else "\t")
     elif path.suffix == ".xlsx":
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-            header, *rows = book.get_sheet_by_index(0).to_python()
+        with CalamineWorkbook.from_path(path) as book:
+            header, *rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     elif path.suffix == ".jsonl":
         records = [json.loads(line) for line in path.read_bytes().splitlines()]
         header, rows = list(records[0]), [record.values() for record in records]
