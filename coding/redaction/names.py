@@ -22,14 +22,15 @@ _ROLE = (
 )
 _TITLE_BEFORE = re.compile(
     r"\b(?:(?:mrs?|ms|miss|officer|ofcr?|trooper|tpr|deputy|dep|sgt|sergeant|cpl|corporal|lieutenant"
-    r"|detective|det|investigator|inv|capt|captain|chief|sheriff|constable|judge|doctor|named)\.?"
+    r"|detective|det|investigator|inv|capt|captain|chief|sheriff|constable|judge|peace|doctor|named)\.?"
     r"|(?:by|with|to|and)\s+(?:dr|lt)\.?|name(?:\s+(?:is|was|as|of)|\s*:))\s*$",
     re.I,
 )
 _ROLE_BEFORE = re.compile(
-    rf"\b(?:{_ROLE}(?:\s+(?:of|in))?(?:\s+(?:unit|vehicle|veh|[uv]))?\s*#?\s*\d?(?:\s+(?:was|is))?"
+    rf"\b(?:{_ROLE}(?:\s+(?:of|in))?(?:\s+(?:unit|vehicle|veh|[uv]))?(?:\s+of\s+the\s+\w+)?\s*#?\s*\d?"
+    r"(?:\s+(?:was|is|info|information))?"
     r"|(?:unit|vehicle|veh|[uv])\s*#?\d(?=\s*[(,:])|dr|lt"
-    r"|(?:identified|known)(?:\s+\w+){0,5}\s+as|(?:driven|operated|owned|occupied|signed|ridden"
+    r"|(?:identified|known)(?:\s+\S+){0,7}\s+as|(?:driven|operated|owned|occupied|signed|ridden"
     r"|witnessed|pronounced|reported|drawn)\s+by|(?:registered|belong\w+|released|issued|spoke"
     r"|talked)\s+(?:to|with)|contact\s+with|interviewed|notified|arrested|cited)"
     r"\s*(?P<mark>[,:(\"-]*)\s*$",
@@ -37,7 +38,7 @@ _ROLE_BEFORE = re.compile(
 )
 _PERSON_AFTER = re.compile(
     rf"[\s,(]+(?:(?:the\s+|an?\s+)?{_ROLE}\b|d\.?o\.?b\b|date\s+of\s+birth|age\b|who\b|[wbh]/[mf]\b"
-    r"|\d\d?(?:[,)]|\s*y/?o)|stated|states|said|says|advised|told|admitted|claimed|complained"
+    r"|\d{3}[-.)]|phone|lives|resides|\d\d?(?:[,)]|\s*y/?o)|stated|states|said|says|advised|told|admitted|claimed|complained"
     r"|reported|related|explained|refused|witnessed|was\s+(?:driving|operating|riding|walking"
     r"|seated|transported|taken|arrested|cited|issued|pronounced|ejected|treated|injured))",
     re.I,
@@ -48,6 +49,7 @@ _PLACE_AFTER = re.compile(
     re.I,
 )
 _WORD = re.compile(r"\b[^\W\d_]{1,30}(?:-[^\W\d_]{1,30}|'[^\W\d_]{2,30}|'[tT]){0,3}\b")
+_SENTENCE_START = re.compile(r"(?:^|\n|[^A-Z][.!?])\s*$")
 _PARTICLES = frozenset(
     {"de", "del", "la", "van", "von", "der", "al", "bin", "jr", "sr", "ii", "iii"}
 )
@@ -59,15 +61,8 @@ class Token:
     end: int
     text: str
     word: Word
-
-    @property
-    def minor(self) -> bool:
-        """An initial or a particle: part of a name, but never one by itself."""
-        return len(self.text) == 1 or self.text.lower() in _PARTICLES
-
-    @property
-    def solid(self) -> bool:
-        return not self.minor and not self.word.ordinary
+    minor: bool  # an initial or a particle: part of a name, but never one by itself
+    solid: bool  # cannot be taken for a word of the sentence
 
 
 def find_names(text: str) -> Iterator[Span]:
@@ -93,9 +88,16 @@ def _runs(text: str) -> Iterator[list[Token]]:
         spelling = match[0]
         if spelling.islower() and not caseless and spelling not in _PARTICLES:
             continue
-        token = Token(*match.span(), spelling, look_up(spelling.lower()))
-        if token.word.ordinary and not (token.word.listed or token.minor):
+        start, lower = match.start(), spelling.lower()
+        word = look_up(lower)
+        minor = (len(spelling) == 1 or lower in _PARTICLES) and (
+            lower not in ("a", "i") or text.startswith(".", start + 1)
+        )
+        proper = spelling.istitle() and not _SENTENCE_START.search(text, max(0, start - 8), start)
+        solid = not minor and not (word.reserved if proper else word.ordinary)
+        if not (solid or minor or word.listed):
             continue
+        token = Token(start, match.end(), spelling, word, minor, solid)
         if run and (len(run) == MAX_WORDS or not _joins(run, token, text)):
             yield run
             run = []
@@ -107,7 +109,7 @@ def _runs(text: str) -> Iterator[list[Token]]:
 def _joins(run: list[Token], token: Token, text: str) -> bool:
     gap = text[run[-1].end : token.start]
     if gap.strip() == ",":  # SMITH, JOHN
-        return len(run) == 1 and token.word.given and token.solid
+        return len(run) == 1 and (token.solid or token.word.given)
     return gap.isspace() or (gap.strip() == "." and len(run[-1].text) == 1)
 
 
@@ -127,7 +129,7 @@ def _marked_name(run: list[Token], text: str) -> list[Token]:
 def _is_tail(token: Token, previous: Token) -> bool:
     """Whether the last word of a run belongs to the sentence: JOHN SMITH WILL, but JOHN BROWN."""
     if token.minor:
-        return token.text.lower() in {"a", "i"} or token.text.islower()
+        return token.text.islower()
     if token.solid or token.text.istitle():
         return False
     return not (
@@ -152,7 +154,12 @@ def _is_name(name: list[Token], text: str) -> bool:
     after = _PERSON_AFTER.match(text, end)
     if before:
         set_off = before["mark"] and text[end : end + 1] in ",)("
-        return listed or (cased and bool(solid)) or (len(name) > 1 and bool(after or set_off))
+        if len(name) > 1:
+            return bool(listed or cased or after or set_off) or len(solid) > 1
+        return listed or (not name[0].word.ordinary and bool(cased or after))
     if after:
         return listed or len(solid) > 1
-    return len(solid) > 1 and solid[0].word.given and (cased or solid[-1].word.surname)
+    initialled = len(name) > 2 and name[1].minor and text.startswith(".", name[1].end)
+    if len(words) < 2 or not solid:
+        return False
+    return full or initialled or (words[0].word.given and (cased or len(solid) == len(words)))
