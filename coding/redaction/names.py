@@ -18,6 +18,8 @@ _ROLE = (
     r"|rider|owner|victim|suspect|subject|complainant|caller|patient|deceased|decedent|juvenile"
     r"|child|son|daughter|mother|father|wife|husband|spouse|brother|sister|(?:boy|girl)?friend"
     r"|parent|guardian|neighbou?r|resident|employee|manager|nurse|paramedic|medic|emt|kin|party"
+    r"|grand(?:mother|father|parent|son|daughter|child)|aunt|uncle|nephew|niece|cousin|fiancee?"
+    r"|roommate|co-?worker|homeowner|bystander|motorist|student|infant|toddler|girl|boy|woman|man"
     r"|male|female|old|[dpw]-?\d|r/?[op])"
 )
 _TITLE_BEFORE = re.compile(
@@ -27,18 +29,20 @@ _TITLE_BEFORE = re.compile(
     re.I,
 )
 _ROLE_BEFORE = re.compile(
-    rf"\b(?:{_ROLE}(?:\s+(?:of|in))?(?:\s+(?:unit|vehicle|veh|[uv]))?(?:\s+of\s+the\s+\w+)?\s*#?\s*\d?"
+    rf"\b(?:{_ROLE}(?:\s+(?:of|in))?(?:\s+(?:unit|vehicle|veh|[uv]))?(?:\s+of\s+the\s+\w+)?(?:(?<=wit)\.)?\s*#?\s*\d?"
     r"(?:\s+(?:was|is|info|information))?"
     r"|(?:unit|vehicle|veh|[uv])\s*#?\d(?=\s*[(,:])|dr|lt"
     r"|(?:identified|known)(?:\s+\S+){0,7}\s+as|(?:driven|operated|owned|occupied|signed|ridden"
     r"|witnessed|pronounced|reported|drawn)\s+by|(?:registered|belong\w+|released|issued|spoke"
-    r"|talked)\s+(?:to|with)|contact\s+with|interviewed|notified|arrested|cited)"
-    r"\s*(?P<mark>[,:(\"-]*)\s*$",
+    r"|talked)\s+(?:to|with)|contact\s+with|according\s+to|interviewed|notified|arrested|cited|met"
+    r"|located|placed|contacted|asked|questioned)"
+    r"\s*(?P<mark>[,:(\"/-]*)\s*$",
     re.I,
 )
 _PERSON_AFTER = re.compile(
-    rf"[\s,(]+(?:(?:the\s+|an?\s+)?{_ROLE}\b|d\.?o\.?b\b|date\s+of\s+birth|age\b|who\b|[wbh]/[mf]\b"
-    r"|\d{3}[-.)]|phone|lives|resides|\d\d?(?:[,)]|\s*y/?o)|stated|states|said|says|advised|told|admitted|claimed|complained"
+    rf"\s*[,(/-]\s*(?:(?:the\s+|an?\s+|unit\s+\d\s+)?{_ROLE}\b|\(?\d{{2,3}}[-/.,)])"
+    r"|[\s,(]+(?:and\s+h(?:is|er)\b|d\.?o\.?b\b|date\s+of\s+birth|age\b|who\b|[wbh]/[mf]\b"
+    r"|phone|lives|resides|\d\d?\s*y/?o|stated|states|said|says|advised|told|admitted|claimed|complained"
     r"|reported|related|explained|refused|witnessed|was\s+(?:driving|operating|riding|walking"
     r"|seated|transported|taken|arrested|cited|issued|pronounced|ejected|treated|injured))",
     re.I,
@@ -48,7 +52,8 @@ _PLACE_AFTER = re.compile(
     r"|police|fire|ems|airport|river)\b",
     re.I,
 )
-_WORD = re.compile(r"\b[^\W\d_]{1,30}(?:-[^\W\d_]{1,30}|'[^\W\d_]{2,30}|'[tT]){0,3}\b")
+_WORD = re.compile(r"\b[^\W\d_]{1,30}(?:-[^\W\d_]{1,30}|'[^\W\d_]{2,30}|'[tT]){0,3}\b(?<!'[sS])")
+_THING_BEFORE = re.compile(r"\b(?:on|onto|in|into|at|near|toward|an?|the|\d{4})\s+$", re.I)
 _SENTENCE_START = re.compile(r"(?:^|\n|[^A-Z][.!?])\s*$")
 _PARTICLES = frozenset(
     {"de", "del", "la", "van", "von", "der", "al", "bin", "jr", "sr", "ii", "iii"}
@@ -94,6 +99,7 @@ def _runs(text: str) -> Iterator[list[Token]]:
             lower not in ("a", "i") or text.startswith(".", start + 1)
         )
         proper = spelling.istitle() and not _SENTENCE_START.search(text, max(0, start - 8), start)
+        proper = proper or (bool(run) and _expects_surname(run[-1], text, start, lower))
         solid = not minor and not (word.reserved if proper else word.ordinary)
         if not (solid or minor or word.listed):
             continue
@@ -104,6 +110,15 @@ def _runs(text: str) -> Iterator[list[Token]]:
         run.append(token)
     if run:
         yield run
+
+
+def _expects_surname(previous: Token, text: str, start: int, word: str) -> bool:
+    """After JOHN or "J.", LISTER is a name although it looks like English."""
+    gap = text[previous.end : start] if start - previous.end < 3 else ""
+    if previous.minor:
+        return gap == ". " and not word.endswith("ed")
+    opened = gap == " " and previous.solid and previous.word.given
+    return opened and not word.endswith(("ed", "ing", "n't"))
 
 
 def _joins(run: list[Token], token: Token, text: str) -> bool:
@@ -120,9 +135,9 @@ def _marked_name(run: list[Token], text: str) -> list[Token]:
     for first in range(len(run)):
         name = run[first:]
         if _is_name(name, text):
-            return name
-        if name[0].solid:
-            break
+            while first and run[first - 1].solid:
+                first -= 1
+            return run[first:]
     return []
 
 
@@ -162,4 +177,9 @@ def _is_name(name: list[Token], text: str) -> bool:
     initialled = len(name) > 2 and name[1].minor and text.startswith(".", name[1].end)
     if len(words) < 2 or not solid:
         return False
-    return full or initialled or (words[0].word.given and (cased or len(solid) == len(words)))
+    if full or initialled or (words[0].word.given and (cased or len(solid) == len(words))):
+        return True
+    if _THING_BEFORE.search(text, max(0, start - 12), start):  # on Piney Knob, a Kenworth Aerocab
+        return False
+    unknown = sum(not token.word.ordinary for token in words)
+    return unknown == len(words) and (cased or listed)

@@ -1,5 +1,6 @@
 """What is known of a single word: an ordinary word, somebody's name, or both."""
 
+import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import import_module
@@ -12,12 +13,13 @@ STREET_TYPES = (
     "|way|parkway|pkwy|highway|hwy|freeway|fwy|expressway|expy|trail|trl|terrace|ter|loop|pike"
     "|turnpike|plaza|square|sq|cove|cv|xing|alley|trce|hts|bend|annex|arcade"
 )
-_NEVER_IN_STREET_NAMES = frozenset(
-    "a an the and or of on onto in into at to from for by with was were is had has off near when "
-    "as but that it its his her their did not left lane lanes way foot feet ft mile miles meter "
-    "meters metres yards mph km kph block blk hours hrs degree degrees am pm wheel leg year years "
-    "unit vehicle car cars ran hit struck drove went ford chevrolet chevy dodge toyota honda "
-    "nissan jeep gmc pickup truck sedan suv".split()
+_NEVER_IN_STREET_NAMES = re.compile(
+    r"an?|the|and|or|of|on|onto|in|into|at|to|from|for|by|with|was|were|is|had|has|off|near|when|as"
+    r"|but|that|its?|his|her|their|did|not|left|.*lanes?|way|foot|feet|ft|miles?|meters?|metres"
+    r"|yards|mph|km|kph|block|blk|hours|hrs|degrees?|am|pm|wheel|leg|years?|unit|vehicle|cars?|ran"
+    r"|hit|struck|drove|went|ford|chevrolet|chevy|dodge|toyota|honda|nissan|jeep|gmc|pickup|truck"
+    r"|sedan|suv|(?-i:[a-z]{4,}ed|[A-Z]{4,}ED)",
+    re.I,
 )
 _ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "er")
 _ORDINARY_ENDINGS = (
@@ -66,12 +68,7 @@ def look_up(word: str) -> Word:
 
 def is_street_name(words: list[str]) -> bool:
     """Whether the words between a number and "Street" name one, and are not a clause."""
-    return not any(
-        word.lower() in _NEVER_IN_STREET_NAMES
-        or word.lower().endswith("-lane")
-        or (word.lower().endswith("ed") and len(word) > 5 and not word.istitle())
-        for word in words
-    )
+    return not any(map(_NEVER_IN_STREET_NAMES.fullmatch, words))
 
 
 def rare_street_types() -> str:

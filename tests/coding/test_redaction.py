@@ -26,7 +26,7 @@ KEPT = [
     "Unit 2 entered Oak Street from FM 1960, 200 feet north of Elm Ave, in the #2 travel lane.",
     "The driver, a 34 year old male, had no license and 3 beers. Damage rating 12-FD-4.",
     "Driver was identified as intoxicated. Officer observed bloodshot eyes and slurred speech.",
-    "Driver side airbag deployed. Operator lost consciousness. Pedestrian darted out on 1/2 a lane.",
+    "Driver side airbag deployed. Operator lost consciousness. Cyclist rode on 1/2 a lane.",
     "Unit 1 hit a barb wire fence and a guy wire. A Harley Davidson hit a John Deere.",
 ]
 
