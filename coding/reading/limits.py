@@ -4,6 +4,7 @@ from coding.errors import Refusal
 
 FILE_BYTES = 20 * 10**9
 WORKBOOK_BYTES = 10**9  # Unpacked. A workbook is the one format that is held in memory whole.
+CODEBOOK_BYTES = 5 * 10**6
 ROW_CHARACTERS = 1_000_000
 COLUMNS = 5_000
 ID_CHARACTERS = 200

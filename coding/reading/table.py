@@ -116,6 +116,13 @@ def open_table(
 
     The header is found by the names of the `fields` and by any column names `chosen` by the user.
     """
+    with opened(file, name) as (stream, name):
+        yield Table(stream, name, known_keys(fields, chosen), sheet)
+
+
+@contextmanager
+def opened(file: Path | str | IO[bytes], name: str = "") -> Iterator[tuple[IO[bytes], str]]:
+    """A seekable stream, and the name that messages call it by."""
     with ExitStack() as stack:
         if isinstance(file, Path | str):
             name = name or Path(file).name
@@ -125,7 +132,7 @@ def open_table(
                 raise Refusal(f"Cannot read {file}: {error.strerror}.") from None
         if not file.seekable():
             raise Refusal(f"{name} is a pipe. Save it as a file first.")
-        yield Table(file, name or "The file", known_keys(fields, chosen), sheet)
+        yield file, name or "The file"
 
 
 class _Gzip(gzip.GzipFile):
@@ -166,6 +173,8 @@ def _readable(name: str) -> Iterator[None]:
         zipfile.BadZipFile,
         zlib.error,
     ) as error:
+        if "Cell limit" in str(error):
+            raise Refusal(f"{name} spans too many cells. Delete those outside the table.") from None
         # The library's own words may quote a narrative.
         raise Refusal(f"{name} is damaged, cut short, or not a table.") from error
 
