@@ -10,7 +10,7 @@ from audit.stats.reference import Reference
 
 @dataclass(frozen=True)
 class Spread:
-    """A mean over splits and their middle 95%. It shows stability, and is no confidence interval."""
+    """A mean over splits and their middle 95%. It shows stability: no confidence interval."""
 
     mean: float
     low: float

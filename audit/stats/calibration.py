@@ -1,0 +1,145 @@
+"""How a run's probabilities relate to the labels, beyond the one figure of calibration error."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import ndtr
+
+from audit.stats.estimate import NO_LABELS, Estimate, Ints
+from audit.stats.landscape import Landscape, log_odds
+from audit.stats.logistic import fit_lines
+from audit.stats.reference import Reference
+from audit.stats.shares import positive_share
+from audit.stats.tally import Tally
+from review.strata import EDGES
+
+FINE_EDGES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95)
+LABELS_FOR_FINE_EDGES = 500
+
+
+@dataclass(frozen=True)
+class Bin:
+    """One point of a reliability diagram."""
+
+    low: float
+    high: float
+    labels: int
+    share: float  # of the population
+    p: float
+    rate: Estimate
+
+
+@dataclass(frozen=True)
+class Murphy:
+    """Brier = reliability - resolution + uncertainty + within. On a grid, `within` is zero."""
+
+    reliability: float
+    resolution: float
+    uncertainty: float
+    within: float
+
+
+@dataclass(frozen=True)
+class Line:
+    intercept: Estimate
+    slope: Estimate
+
+
+@dataclass(frozen=True)
+class Significance:
+    """A standard normal statistic and its two-sided p-value."""
+
+    z: float | None = None
+    p_value: float | None = None
+    reason: str | None = None
+
+    @classmethod
+    def of(cls, total: float, variance: float, reason: str) -> "Significance":
+        if variance <= 0:
+            return cls(reason=reason)
+        z = float(total / np.sqrt(variance))
+        return cls(z, float(2 * ndtr(-abs(z))))
+
+
+@dataclass(frozen=True)
+class Floor:
+    """No prevalence below `floor` can be calibrated by a run that never goes below `smallest`."""
+
+    smallest: float
+    zero_share: float
+    floor: float
+
+
+def reliability(reference: Reference) -> list[Bin]:
+    """The observed rate in each bin that has labels. The bins never join flags with others."""
+    inner = FINE_EDGES if reference.labelled.sum() >= LABELS_FOR_FINE_EDGES else EDGES
+    cuts = np.sort([*inner, np.nextafter(reference.threshold, 2)])
+    index = np.searchsorted(cuts, reference.p, side="right")
+    bins = []
+    for number, (low, high) in enumerate(pairwise([0.0, *cuts.round(12).tolist(), 1.0])):
+        if (own := (index == number) & reference.labelled).any():
+            weight = reference.weight[own]
+            share = float(weight.sum() / reference.weight.sum())
+            p = float(np.average(reference.p[own], weights=weight))
+            bins.append(Bin(low, high, len(weight), share, p, positive_share(reference, own, "")))
+    return bins
+
+
+def murphy(reference: Reference, group: Ints) -> Murphy | None:
+    """Murphy's (1973) decomposition over each pair's `group`, or None without labels."""
+    if not (own := reference.labelled).any():
+        return None
+    p, label, weight = reference.p[own], reference.label[own], reference.weight[own]
+    weight, index = weight / weight.sum(), np.unique(group[own], return_inverse=True)[1]
+    share = np.bincount(index, weight)
+    mean, rate = (np.bincount(index, weight * x) / share for x in (p, label))
+    prevalence = min(float(weight @ label), 1)
+    miss, spread = float(share @ (mean - rate) ** 2), float(share @ (rate - prevalence) ** 2)
+    uncertainty = prevalence * (1 - prevalence)
+    within = float(weight @ (p - label) ** 2) - (miss - spread + uncertainty)
+    return Murphy(miss, spread, uncertainty, round(within, 14) + 0.0)
+
+
+def calibration_line(reference: Reference) -> Line:
+    """The unpenalised weighted logistic fit of label on logit(p). Calibrated is 0 and 1."""
+    own = reference.labelled
+    x, label = log_odds(reference.p[own]), reference.label[own]
+    yes, no = x[label == 1], x[label == 0]
+    if not own.any():
+        reason = NO_LABELS
+    elif not (yes.size and no.size):
+        reason = "All labels are the same, so no line can be fitted."
+    elif x.min() == x.max():
+        reason = "All probabilities are the same, so no line can be fitted."
+    elif yes.min() >= no.max() or no.min() >= yes.max():
+        reason = "The probabilities separate the labels, so the slope has no finite value."
+    else:
+        whole = Tally.of(x, label, reference.weight[own])
+        point = fit_lines(whole.values, whole.total, whole.positive)[:, 0]
+        reason = "The fit did not settle."
+        if np.isfinite(point).all():
+            tally = Tally.of(x, label, reference.replicates[own])
+            lines = fit_lines(tally.values, tally.total, tally.positive, start=point)
+            return Line(*map(Estimate.from_replicates, point, lines, [reason] * 2))
+    return Line(Estimate(reason=reason), Estimate(reason=reason))
+
+
+def spiegelhalter(reference: Reference) -> Significance:
+    """Spiegelhalter's (1986) test of the Brier score, with its variance under the weights."""
+    if not reference.labelled.any():
+        return Significance(reason=NO_LABELS)
+    p = reference.p
+    lever = reference.weight * (1 - 2 * p)
+    reason = "The test needs probabilities other than 0, 0.5 and 1."
+    return Significance.of(lever @ (reference.label - p), lever**2 @ (p * (1 - p)), reason)
+
+
+def resolution_floor(population: Landscape) -> Floor | None:
+    """The floor of a run on a grid. Continuous scores, and a run of zeros, have none."""
+    positive = population.p > 0
+    if not population.exact or not positive.any():
+        return None
+    smallest = float(population.p[positive].min())
+    zero_share = float(population.count[~positive].sum() / population.count.sum())
+    return Floor(smallest, zero_share, smallest * (1 - zero_share))
