@@ -1,0 +1,95 @@
+"""Narratives as people read them: taken from the store when first needed, and redacted."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from django.db import transaction
+
+from coding.errors import Refusal
+from coding.models.corpus import Narrative, Run
+from coding.models.studies import PRIVACY_SCREEN, Study
+from coding.redaction import redact
+from coding.signals import narratives_changed, narratives_needed
+from coding.store import Store
+
+WITHHOLD_ABOVE = 0.2
+SCREEN_REASON = f"A run’s {PRIVACY_SCREEN} is above {WITHHOLD_ABOVE}."
+READ_AT_ONCE, SAVED_AT_ONCE = 20_000, 500
+
+
+def redacted(study: Study, narrative: Narrative) -> str:
+    """The only form of a narrative's text that a page, the API or a scorer may be given."""
+    text = redact(narrative.original, study.redaction_patterns)
+    for passage in sorted(narrative.hidden, key=len, reverse=True):
+        words = r"\s+".join(map(re.escape, passage.split()))
+        text = re.sub(rf"(?<!\w){words}(?!\w)", "[REDACTED]", text, flags=re.IGNORECASE)
+    return text
+
+
+def narrative_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
+    """The id of the current `Narrative` row at each position, made where there is none."""
+    current = Narrative.objects.filter(study=study, stale=False)
+    known = dict(current.values_list("position", "pk"))
+    missing = sorted(set(positions) - known.keys())
+    for start in range(0, len(missing), READ_AT_ONCE):
+        store, part = Store(study), missing[start : start + READ_AT_ONCE]
+        rows = store.take(["id", "text"], part).to_pylist()
+        made = [
+            Narrative(study=study, position=at, key=row["id"] or "", original=row["text"] or "")
+            for at, row in zip(part, rows, strict=True)
+        ]
+        for narrative, failed in zip(made, _fail_screen(study, part), strict=True):
+            if not narrative.original:
+                narrative.status = Narrative.Status.ERASED
+            elif failed:
+                narrative.status = Narrative.Status.WITHHELD
+                narrative.withheld_reason = SCREEN_REASON
+        for first in range(0, len(made), SAVED_AT_ONCE):
+            _save(store, made[first : first + SAVED_AT_ONCE])
+    if missing:
+        known = dict(current.values_list("position", "pk"))
+    return {position: known[position] for position in positions}
+
+
+@transaction.atomic
+def _save(store: Store, narratives: list[Narrative]) -> None:
+    store.study.lock()
+    # Text that was amended or erased since it was read must not come back as a row.
+    if Store(store.study).blocks.get("text") != store.blocks.get("text"):
+        raise Refusal("The study’s narratives changed meanwhile. Run this again.")
+    narratives_needed.send(Narrative, study=store.study, narratives=narratives)
+    Narrative.objects.bulk_create(narratives, ignore_conflicts=True)
+
+
+@transaction.atomic
+def change_narratives(study: Study, ids: Sequence[int], **fields: object) -> None:
+    """Set `status`, `stale` or other fields, so that the narratives' pairs follow at once."""
+    study.lock()
+    for start in range(0, len(ids), SAVED_AT_ONCE):
+        part = list(ids[start : start + SAVED_AT_ONCE])
+        Narrative.objects.filter(study=study, pk__in=part).update(**fields)
+        narratives_changed.send(Narrative, study=study, narrative_ids=part)
+
+
+def apply_privacy_screen(study: Study) -> None:
+    """Withhold the narratives in use that fail a run's screen. Call it when a run is published."""
+    exposed = Narrative.objects.filter(
+        study=study,
+        status__in=[Narrative.Status.READABLE, Narrative.Status.SCREENING],
+        released=False,
+        stale=False,
+    )
+    rows = np.array(exposed.values_list("pk", "position"), dtype=np.int64).reshape(-1, 2)
+    failed = rows[_fail_screen(study, rows[:, 1].tolist()), 0].tolist()
+    change_narratives(
+        study, failed, status=Narrative.Status.WITHHELD, withheld_reason=SCREEN_REASON
+    )
+
+
+def _fail_screen(study: Study, positions: list[int]) -> list[bool]:
+    failed = np.zeros(len(positions), dtype=bool)
+    for run in Run.objects.filter(study=study, column__name=PRIVACY_SCREEN, column__pin=""):
+        answers = Store(study, run).take([PRIVACY_SCREEN], positions)[PRIVACY_SCREEN]
+        failed |= answers.to_numpy() > WITHHOLD_ABOVE
+    return failed.tolist()

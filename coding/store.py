@@ -1,0 +1,252 @@
+"""Bulk data as columns of Arrow blocks, addressed by a narrative's position in its study.
+
+Blocks are never changed. A load writes new ones in short transactions, where nobody sees them,
+and publishes by switching each column's list of blocks at once.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db import transaction
+from django.utils import timezone
+from numpy.typing import ArrayLike, NDArray
+
+from coding.errors import Refusal
+from coding.models.corpus import Block, Column, Run
+from coding.models.studies import Study
+
+BLOCK_ROWS = 4096
+BLOCKS_PER_QUERY = 32
+BYTES_PER_TRANSACTION = 400_000
+# A reader may still hold the list that names a replaced block, and a load its unpublished ones.
+UNUSED_BLOCKS_KEPT = timedelta(days=1)
+
+
+def column_type(name: str, *, of_run: bool) -> pa.DataType:
+    if of_run:
+        return pa.bool_() if name == "random" else pa.float64()
+    if name in ("empty", "random") or name.startswith("coded_"):
+        return pa.bool_()
+    return pa.int16() if name == "year" else pa.string()
+
+
+def _encode(values: pa.Array) -> bytes:
+    batch, sink = pa.record_batch({"values": values}), pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue().to_pybytes()
+
+
+def _decode(data: bytes) -> pa.Array:
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    return pa.ipc.open_stream(data, options=options).read_next_batch().column(0)
+
+
+def _by_block(positions: NDArray[np.int64]) -> tuple[list[int], list[NDArray[np.intp]]]:
+    """The blocks that these positions fall in, and for each the indices of its positions."""
+    order = np.argsort(positions, kind="stable")
+    blocks, starts = np.unique(positions[order] // BLOCK_ROWS, return_index=True)
+    return blocks.tolist(), np.split(order, starts[1:]) if len(order) else []
+
+
+class Store:
+    """The columns of a study's narratives, or of a run, as they were when this was made.
+
+    Every column is `rows` long. What was never written, a whole column too, reads as null.
+    """
+
+    def __init__(self, study: Study, run: Run | None = None, *, pin: str = "") -> None:
+        self.study, self.run = study, run
+        columns = Column.objects.filter(study=study, run=run and run.pk, pin=pin).order_by("pk")
+        # One query, so that the count and the lists belong to the same moment.
+        found = list(columns.values_list("name", "blocks", "study__narrative_count"))
+        if run and not run.pk:
+            found = []
+        self.blocks: dict[str, list[int | None]] = {name: blocks for name, blocks, _ in found}
+        self.rows: int = found[0][2] if found else study.narrative_count
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.blocks)
+
+    def read(self, name: str) -> pa.ChunkedArray:
+        stretches = self._stretches(name, range(-(-self.rows // BLOCK_ROWS)))
+        return pa.chunked_array(stretches, self._type(name))[: self.rows]
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """A column of probabilities, years or yes/no values, with NaN where it is missing."""
+        return self.read(name).cast(pa.float64()).to_numpy()
+
+    def mask(self, name: str) -> NDArray[np.bool_]:
+        """A yes/no column, with missing as no."""
+        return self.read(name).fill_null(False).to_numpy()
+
+    def take(self, names: Iterable[str], positions: ArrayLike) -> pa.Table:
+        """These rows, in the order asked for. Only their blocks are read."""
+        wanted = np.asarray(positions, dtype=np.int64)
+        blocks, members = _by_block(wanted)
+        asked_order = np.argsort(np.argsort(wanted, kind="stable"))
+        columns = {}
+        for name in names:
+            stretches = zip(self._stretches(name, blocks), members, strict=True)
+            parts = [values.take(wanted[inside] % BLOCK_ROWS) for values, inside in stretches]
+            columns[name] = pa.chunked_array(parts, self._type(name)).take(asked_order)
+        return pa.table(columns)
+
+    def scan(self, names: Sequence[str], blocks: int = 16) -> Iterator[pa.Table]:
+        """All rows in order of position, `blocks * BLOCK_ROWS` at a time."""
+        for first in range(0, self.rows, blocks * BLOCK_ROWS):
+            rows = min(blocks * BLOCK_ROWS, self.rows - first)
+            span = range(first // BLOCK_ROWS, -(-(first + rows) // BLOCK_ROWS))
+            yield pa.table({n: pa.chunked_array(self._stretches(n, span)) for n in names})[:rows]
+
+    def positions_of(self, ids: pa.Array | pa.ChunkedArray | Sequence[str]) -> NDArray[np.int64]:
+        """The position of each id, or -1 for an unknown one. Each call reads every id."""
+        known = self.read("id")
+        asked = ids if isinstance(ids, pa.Array | pa.ChunkedArray) else pa.array(ids, pa.string())
+        # Hashing only the ids that are asked for keeps a small look-up small.
+        present = np.flatnonzero(pc.is_in(known, value_set=pc.unique(asked)))
+        found = pc.index_in(asked, value_set=known.take(present).combine_chunks())
+        return np.append(present, -1)[np.asarray(found.fill_null(-1))]
+
+    def pin(self, pin: str, names: Iterable[str]) -> None:
+        """Keep these columns as they are now, for `Store(..., pin=pin)`. No data is copied."""
+        Column.objects.bulk_create(
+            Column(study=self.study, run=self.run, pin=pin, name=name, blocks=self.blocks[name])
+            for name in names
+            if name in self.blocks
+        )
+
+    def _type(self, name: str) -> pa.DataType:
+        return column_type(name, of_run=self.run is not None)
+
+    def _stretches(self, name: str, indices: Sequence[int]) -> Iterator[pa.Array]:
+        listed, kind = self.blocks.get(name, []), self._type(name)
+        for start in range(0, len(indices), BLOCKS_PER_QUERY):
+            group = indices[start : start + BLOCKS_PER_QUERY]
+            ids = [listed[index] if index < len(listed) else None for index in group]
+            data = dict(Block.objects.filter(pk__in=filter(None, ids)).values_list("pk", "data"))
+            for block in ids:
+                if block is None:
+                    yield pa.nulls(BLOCK_ROWS, kind)
+                elif block in data:
+                    yield _decode(data[block])
+                else:
+                    raise Refusal("The study's data changed while it was being read. Try again.")
+
+
+class Load:
+    """A change to some columns, which nobody sees before `publish`.
+
+        with Load(study, run) as load:
+            load.put("fatigue", positions, values)
+            with transaction.atomic():
+                load.publish()
+
+    Leaving the block unpublished removes what was written. A new run may be unsaved: `publish`
+    saves it. Each `put` rewrites the blocks that it touches, so give it long stretches.
+    """
+
+    def __init__(self, study: Study, run: Run | None = None) -> None:
+        self.study, self.run = study, run
+        self.before = Store(study, run)
+        self.after = Store(study, run)
+        self.after.blocks = {name: list(blocks) for name, blocks in self.before.blocks.items()}
+        self.after.rows = self.before.rows
+        self._written: list[int] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._written:
+            _delete(set(self._written) - _blocks_in_use(self.study))
+
+    @property
+    def changed(self) -> list[str]:
+        """The columns that differ from what is published."""
+        return [n for n, blocks in self.after.blocks.items() if blocks != self.before.blocks.get(n)]
+
+    def put(self, name: str, positions: ArrayLike, values: object) -> None:
+        """Set a column at these distinct positions. Null or NaN makes a value missing.
+
+        Writing `id` past the end adds narratives, and writing `text` also sets `empty`.
+        """
+        where, kind = np.asarray(positions, dtype=np.int64), self.after._type(name)
+        if isinstance(values, pa.ChunkedArray):
+            values = values.combine_chunks()
+        given = pa.array(values, from_pandas=True).cast(kind)
+        blocks, members = _by_block(where)
+        pending: dict[int, bytes] = {}
+        stretches = self.after._stretches(name, blocks)
+        for index, inside, old in zip(blocks, members, stretches, strict=True):
+            source = np.arange(BLOCK_ROWS)
+            source[where[inside] % BLOCK_ROWS] = BLOCK_ROWS + np.arange(len(inside))
+            new = pa.concat_arrays([old, given.take(inside)]).take(source)
+            if not new.equals(old):
+                pending[index] = _encode(new)
+            if sum(map(len, pending.values())) > BYTES_PER_TRANSACTION:
+                self._write(name, pending)
+        self._write(name, pending)
+        if self.run is None and name == "id":
+            self.after.rows = max(self.after.rows, int(where.max(initial=-1)) + 1)
+        if self.run is None and name == "text":
+            length = pc.binary_length(pc.utf8_trim_whitespace(given.fill_null("")))
+            self.put("empty", where, pc.equal(length, 0))
+
+    def publish(self) -> None:
+        """Switch to the new blocks. Call it in the transaction that holds the rest of the change."""
+        self.study.lock()
+        run, new_run = self.run, self.run is not None and self.run.pk is None
+        taken = run and new_run and Run.objects.filter(study=self.study, name=run.name).exists()
+        if taken or Store(self.study, run).blocks != self.before.blocks:
+            raise Refusal("Something else changed the same data meanwhile. Run this again.")
+        # An erasure sweeps every unpublished block, since any of them may hold the erased text.
+        written = Block.objects.filter(study=self.study, pk__gte=min(self._written, default=0))
+        if self._written and not set(self._written) <= set(written.values_list("pk", flat=True)):
+            raise Refusal("A narrative was erased meanwhile. Run this again.")
+        if run and new_run:
+            run.save()
+        for name in self.changed:
+            Column.objects.update_or_create(
+                study=self.study,
+                run=run,
+                pin="",
+                name=name,
+                defaults={"blocks": self.after.blocks[name]},
+            )
+        if run is None:
+            self.study.narrative_count = self.after.rows
+            self.study.save(update_fields=["narrative_count"])
+        transaction.on_commit(lambda: sweep(self.study), robust=True)
+
+    def _write(self, name: str, pending: dict[int, bytes]) -> None:
+        made = Block.objects.bulk_create(Block(study=self.study, data=d) for d in pending.values())
+        for index, block in zip(pending, made, strict=True):
+            listed = self.after.blocks.setdefault(name, [])
+            listed += [None] * (index + 1 - len(listed))
+            listed[index] = block.pk
+            self._written.append(block.pk)
+        pending.clear()
+
+
+def sweep(study: Study, kept: timedelta = UNUSED_BLOCKS_KEPT) -> None:
+    """Delete the study's unused blocks that are older than `kept`."""
+    old = Block.objects.filter(study=study, created__lte=timezone.now() - kept)
+    _delete(set(old.values_list("pk", flat=True)) - _blocks_in_use(study))
+
+
+def _blocks_in_use(study: Study) -> set[int]:
+    return set(chain(*Column.objects.filter(study=study).values_list("blocks", flat=True)))
+
+
+def _delete(blocks: set[int]) -> None:
+    ordered = sorted(blocks)
+    for start in range(0, len(ordered), BLOCKS_PER_QUERY):
+        Block.objects.filter(pk__in=ordered[start : start + BLOCKS_PER_QUERY]).delete()
