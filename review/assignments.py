@@ -1,0 +1,147 @@
+"""Handing each coder their next narrative."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from coding.errors import Refusal
+from coding.events import log_event
+from coding.models.corpus import Narrative
+from coding.models.studies import Member
+from coding.narratives import change_narratives
+from review.models.work import SHARED_PRIORITY, Assignment, Pair, Seat
+from review.seats import new_seat, release
+from review.settling import load_pairs, seats_of, settle
+
+LEASE = timedelta(minutes=30)
+LONGEST_NOTE = 2000
+# Pairs at the head of the queue among which a coder's partner is chosen.
+WINDOW = 48
+
+
+def lock_team(coder: Member) -> dict[int, Member]:
+    """Take the study's lock and read its coders afresh, since a request may have waited."""
+    coder.study.lock()
+    team = {member.pk: member for member in Member.objects.filter(study=coder.study_id)}
+    for field in ("status", "is_coder", "narratives_read", "seconds_spent", "partners"):
+        setattr(coder, field, getattr(team[coder.pk], field))
+    return {
+        pk: member for pk, member in team.items() if member.is_coder and member.status == "active"
+    }
+
+
+def find_assignment(coder: Member, token: object) -> Assignment:
+    """Raises `Assignment.DoesNotExist` for anyone else's."""
+    return Assignment.objects.select_related("narrative").get(coder=coder, token=token)
+
+
+@transaction.atomic
+def next_assignment(*, coder: Member) -> Assignment | None:
+    """The coder's open assignment, or a new one, or None when nothing is left for them."""
+    study, team, now = coder.study, lock_team(coder), timezone.now()
+    held = Assignment.objects.filter(state=Assignment.State.OPEN, coder__study=study)
+    own, abandoned = None, []
+    for assignment in held.select_related("narrative"):
+        if assignment.coder_id not in team or not assignment.narrative.readable:
+            abandoned.append(assignment)
+        elif assignment.coder_id == coder.pk:
+            own = assignment
+        elif assignment.expires < now:
+            abandoned.append(assignment)
+    release(study, abandoned, Assignment.State.RELEASED)
+    if own:
+        Assignment.objects.filter(pk=own.pk).update(expires=now + LEASE)
+        return own
+    narrative = _choose_narrative(coder, team) if coder.pk in team else None
+    return _assign(coder, narrative, team) if narrative else None
+
+
+def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
+    """The first in the queue, unless one just behind it pairs the coders more evenly."""
+    skipped = Assignment.objects.filter(coder=coder, state=Assignment.State.SKIPPED)
+    waiting = (
+        Pair.objects.filter(study=coder.study_id, vacant=True)
+        .filter(~Exists(Seat.objects.filter(pair=OuterRef("pk"), coder=coder)))
+        .exclude(narrative__in=skipped.values("narrative"))
+        .order_by("priority", "batch", "rank")
+    )
+    head = list(waiting.values_list("pk", "narrative", "priority")[:WINDOW])
+    if not head:
+        return None
+    if len(team) <= coder.study.coders_per_pair or head[0][2] == SHARED_PRIORITY:
+        return head[0][1]
+
+    narrative_of = {pair: narrative for pair, narrative, priority in head if priority == head[0][2]}
+    seated = defaultdict(set)
+    for pair, other in Seat.objects.filter(pair__in=narrative_of).values_list("pair", "coder"):
+        seated[narrative_of[pair]].add(other)
+    shared_with = {other: coder.partners.get(str(other), 0) for other in team if other != coder.pk}
+    # An unread narrative beats any partner who is already ahead of the rarest one.
+    unread = min(shared_with.values()) + 1.5
+
+    def cost(narrative: int) -> float:
+        return max((shared_with.get(other, 0) for other in seated[narrative]), default=unread)
+
+    return min(dict.fromkeys(narrative_of.values()), key=cost)
+
+
+def _assign(coder: Member, narrative: int, team: dict[int, Member]) -> Assignment:
+    vacant = load_pairs(Pair.objects.filter(narrative=narrative, vacant=True))
+    seating = seats_of(vacant)
+    pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
+    partners = {seat.coder_id for p in pairs if not p.shared for seat in seating[p.pk]}
+    seats = (new_seat(pair, seating[pair.pk], coder.pk) for pair in pairs)
+    Seat.objects.bulk_create(filter(None, seats))
+    settle(coder.study, pairs, seating)
+    if len(team) > coder.study.coders_per_pair:
+        _count_partners(team[coder.pk], [team[pk] for pk in partners if pk in team])
+    return Assignment.objects.create(
+        coder=coder,
+        narrative=pairs[0].narrative,
+        pair_ids=[pair.pk for pair in pairs],
+        expires=timezone.now() + LEASE,
+    )
+
+
+def _count_partners(coder: Member, partners: list[Member]) -> None:
+    for partner in partners:
+        for one, other in ((coder, partner), (partner, coder)):
+            one.partners[str(other.pk)] = one.partners.get(str(other.pk), 0) + 1
+            one.save(update_fields=["partners"])
+
+
+def check_note(note: str) -> str:
+    if len(note) > LONGEST_NOTE:
+        raise Refusal(f"A note holds at most {LONGEST_NOTE:,} characters.")
+    return note.replace("\0", "").strip()
+
+
+@transaction.atomic
+def skip(*, coder: Member, token: object, note: str = "") -> None:
+    """Pass the narrative to others. This coder is not offered it again until `take_up_skipped`."""
+    coder.study.lock()
+    assignment = find_assignment(coder, token)
+    if assignment.state == Assignment.State.OPEN:
+        release(coder.study, [assignment], Assignment.State.SKIPPED)
+        Assignment.objects.filter(pk=assignment.pk).update(note=check_note(note))
+
+
+def take_up_skipped(*, coder: Member) -> None:
+    skipped = Assignment.objects.filter(coder=coder, state=Assignment.State.SKIPPED)
+    skipped.update(state=Assignment.State.RELEASED)
+
+
+@transaction.atomic
+def flag_personal_details(*, coder: Member, token: object, note: str = "") -> None:
+    """Withhold the narrative from everyone until a supervisor has looked at it."""
+    coder.study.lock()
+    narrative = find_assignment(coder, token).narrative
+    if narrative.status == Narrative.Status.READABLE:
+        reason = f"A coder flagged personal details. {check_note(note)}".strip()
+        change_narratives(
+            coder.study, [narrative.pk], status=Narrative.Status.WITHHELD, withheld_reason=reason
+        )
+        log_event(coder.study, coder.user, "flagged personal details")

@@ -1,0 +1,3 @@
+"""Registers the app's models. Import each from its own module."""
+
+from review.models import practice, routes, samples, work  # noqa: F401

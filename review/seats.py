@@ -1,0 +1,29 @@
+"""Giving out and taking back a pair's places for coders. Call these under the study's lock."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from coding.models.studies import Study
+from review.models.work import Assignment, Pair, Seat
+from review.settling import load_pairs, settle
+
+
+def new_seat(pair: Pair, seats: list[Seat], coder_id: int) -> Seat | None:
+    """Add an unsaved seat to `seats`, unless the pair is full."""
+    if not pair.shared and len(seats) >= pair.coders:
+        return None
+    taken = {seat.number for seat in seats}
+    number = next(number for number in count() if number not in taken)
+    capacity = None if pair.shared else pair.coders
+    seats.append(Seat(pair_id=pair.pk, coder_id=coder_id, number=number, capacity=capacity))
+    return seats[-1]
+
+
+def release(study: Study, assignments: Sequence[Assignment], state: str) -> None:
+    """Close open assignments and return their unanswered pairs to the queue."""
+    for assignment in assignments:
+        Seat.objects.filter(
+            pair__in=assignment.pair_ids, coder=assignment.coder_id, value=""
+        ).delete()
+        Assignment.objects.filter(pk=assignment.pk).update(state=state)
+        settle(study, load_pairs(Pair.objects.filter(pk__in=assignment.pair_ids)))

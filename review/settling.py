@@ -1,0 +1,78 @@
+"""From a pair's seats and ruling to its status and label."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from coding.models.studies import UNCLEAR, Study
+from coding.signals import labels_changed
+from review.models.work import Batch, Pair, Seat
+
+Seating = dict[int, list[Seat]]
+
+
+def load_pairs(pairs: QuerySet[Pair]) -> list[Pair]:
+    """Pairs as `settle` needs them. Load them under the study's lock."""
+    return list(pairs.select_related("narrative"))
+
+
+def seats_of(pairs: Iterable[Pair]) -> Seating:
+    seating: Seating = {pair.pk: [] for pair in pairs}
+    for seat in Seat.objects.filter(pair__in=seating):
+        seating[seat.pair_id].append(seat)
+    return seating
+
+
+def resolve(pair: Pair, values: Sequence[str]) -> tuple[str, str]:
+    """The status and label that these verdicts give the pair."""
+    if pair.narrative.stale:
+        return Pair.Status.STALE, ""
+    if not pair.narrative.readable:
+        return Pair.Status.WITHHELD, ""
+    if pair.ruled:
+        return Pair.Status.RULED, pair.ruled
+    if len(values) < pair.coders:
+        return Pair.Status.OPEN, ""
+    value, votes = Counter(values).most_common(1)[0]
+    enough = 2 * votes > len(values) if pair.shared else votes == len(values)
+    return (
+        (Pair.Status.AGREED, value) if enough and value != UNCLEAR else (Pair.Status.DISPUTED, "")
+    )
+
+
+def settle(study: Study, pairs: Sequence[Pair], seating: Seating | None = None) -> None:
+    """Store what follows from the pairs' seats, rulings and narratives, under the study's lock."""
+    seating = seats_of(pairs) if seating is None else seating
+    updates: dict[tuple[str, str, bool], list[int]] = defaultdict(list)
+    opened: Counter[int] = Counter()
+    relabelled = []
+    for pair in pairs:
+        seats = seating[pair.pk]
+        status, label = resolve(pair, [seat.value for seat in seats if seat.value])
+        vacant = pair.narrative.readable and (pair.shared or len(seats) < pair.coders)
+        if (status, label, vacant) != (pair.status, pair.label, pair.vacant):
+            updates[status, label, vacant].append(pair.pk)
+        if (status, label) != (pair.status, pair.label):
+            relabelled.append(pair)
+            opened[pair.batch_id] += (status == "open") - (pair.status == "open")
+        pair.status, pair.label, pair.vacant = status, label, vacant
+
+    for (status, label, vacant), ids in updates.items():
+        Pair.objects.filter(pk__in=ids).update(status=status, label=label, vacant=vacant)
+    for batch, change in opened.items():
+        if change:
+            Batch.objects.filter(pk=batch).update(open_count=F("open_count") + change)
+    if relabelled:
+        announce(study, relabelled)
+
+
+def announce(study: Study, pairs: Sequence[Pair]) -> None:
+    Study.objects.filter(pk=study.pk).update(label_changes=F("label_changes") + 1)
+    labels_changed.send(Pair, study=study, pairs=pairs)
+
+
+def follow_narratives(study: Study, narrative_ids: list[int], **_: Any) -> None:
+    """Receives `narratives_changed`."""
+    settle(study, load_pairs(Pair.objects.filter(narrative__in=narrative_ids)))

@@ -1,0 +1,1 @@
+"""The coder’s screen and the screen for rulings."""
