@@ -15,10 +15,12 @@ from scipy.special import expit, logit
 
 from coding.errors import Refusal
 from review.pace import Ints, Pace
-from review.strata import STRATA, stratify, stratum_names
+from review.strata import STRATA, flagged_strata, stratify, stratum_names
 
 FEWEST_PER_STRATUM = 2
 MOST_PER_STRATUM = 50_000
+PRECISION_STAKE = 3
+SHARED_COST = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,11 +133,19 @@ def allocate(lines: Lines, hours: float, pace: Pace, existing: Ints | None = Non
     return counts(low)
 
 
+def guessed_rate(p: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A guess at the share of positives, before any label: it steers effort, never an estimate."""
+    return expit(1.63 * logit(np.clip(p, 0.01, 0.95)) - 1).clip(0.001, 0.9)
+
+
 def _merit(lines: Lines) -> NDArray[np.float64]:
-    """Neyman's allocation for each question's positives, relative to how many it has."""
-    rate = expit(1.63 * logit(np.clip(lines.mean_p, 0.01, 0.95)) - 1)
-    positives = np.maximum((lines.sizes * rate).sum(axis=1, keepdims=True), 1)
-    return lines.sizes * np.sqrt(rate * (1 - rate) / positives)
+    """Neyman's allocation, with costs, for every question's positives and its precision."""
+    sizes, rate, flagged = lines.sizes, guessed_rate(lines.mean_p), flagged_strata(lines.threshold)
+    positives, flags = (np.maximum((sizes * x).sum(1, keepdims=True), 1) for x in (rate, flagged))
+    stake = 1 / (positives * positives.mean()) + PRECISION_STAKE * flagged / flags**2
+    # The questions' largest strata begin with the same narratives, which are read only once.
+    cost = np.where(2 * sizes > sizes.sum(axis=1, keepdims=True), SHARED_COST, 1)
+    return sizes * np.sqrt(rate * (1 - rate) * stake / cost)
 
 
 def set_by_hand(

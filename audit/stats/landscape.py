@@ -6,11 +6,18 @@ import numpy as np
 from scipy.special import logit
 
 from audit.stats.estimate import Floats, Ints
-from review.strata import STRATA, stratify
+from review.strata import STRATA, cuts, stratify
 
 MOST_EXACT_VALUES = 256
 FINE_BIN = 0.1  # in logits
 CLIP = 1e-6
+BAND_EDGES = (0.001, 0.01, 0.02, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.98)
+BANDS = len(BAND_EDGES) + STRATA
+
+
+def band(p: Floats, threshold: float) -> Ints:
+    """The narrow range of probability within which the smoothed estimates take one rate."""
+    return np.digitize(p, np.union1d(cuts(threshold), BAND_EDGES))
 
 
 def log_odds(p: Floats, clip: float = CLIP) -> Floats:
@@ -22,7 +29,7 @@ class Landscape:
     """`count[i]` pairs of sampling stratum `stratum[i]` have probability `p[i]`.
 
     The entries are the distinct values where `exact`, else the means of fine bins. No bin
-    crosses a stratum's edge or the flag threshold.
+    crosses the edge of a band, and so none crosses a stratum's or the flag threshold.
     """
 
     stratum: Ints
@@ -59,7 +66,7 @@ class Landscape:
 def _binned(values: Floats, counts: Ints, threshold: float) -> tuple[Floats, Ints]:
     if not values.size:
         return values, counts
-    key = log_odds(values) // FINE_BIN + stratify(values, threshold)
+    key = log_odds(values) // FINE_BIN + band(values, threshold)
     starts = np.flatnonzero(np.diff(key, prepend=-np.inf))
     total = np.add.reduceat(counts, starts)
     mean = np.add.reduceat(values * counts, starts) / total

@@ -27,7 +27,7 @@ def sum_by(group: Ints, values: Floats, groups: int, times: Floats | None = None
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """One array entry per sampled pair. Build it with `from_sample` or `from_table`."""
+    """One array entry per sampled pair. Build it with `from_sample` or `table.from_table`."""
 
     questions: tuple[str, ...]
     question: Ints  # index into `questions`
@@ -81,13 +81,6 @@ class Reference:
             # Replicate weights are held whole: fewer of them keep a huge sample in memory.
             repeats=int(np.clip(10_000_000 // max(len(p), 1), 200, 1000)),
         )
-
-    @staticmethod
-    def from_table(**columns: Any) -> "Reference":
-        """A bare table: see `audit.stats.table.from_table`."""
-        from audit.stats.table import from_table
-
-        return from_table(**columns)
 
     def with_run(self, p: ArrayLike, population: Sequence[Landscape] | None = None) -> "Reference":
         """Another run's probabilities for the same pairs, under the same weights.
