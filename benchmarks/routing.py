@@ -18,7 +18,7 @@ SHARED = ROOT.parent / "shared"
 sys.path[:1] = [str(ROOT), str(SHARED)]
 
 from review.routing.certify import certify  # noqa: E402
-from review.routing.flags import NO_LABEL, Flags, Floats, Mask, rank_flags  # noqa: E402
+from review.routing.flags import LOST, Flags, Floats, Mask, rank_flags  # noqa: E402
 from review.routing.stages import draw_stages  # noqa: E402
 
 # With a fifth withheld nothing can meet 90%, so the last case is the one that tests the rule.
@@ -51,13 +51,13 @@ def rehearse(
         questions.append(Flags.unlabelled(order, p[order], target))
         truths.append(y[order])
     rounds = 0
-    while stages := list(draw_stages(questions, lambda question, stage: rng)):
+    while stages := list(draw_stages(questions, lambda question, stage: rng, rounds)):
         rounds += 1
         for stage in stages:
             flags, checks = questions[stage.question], stage.among[stage.checked]
             lost = rng.random(len(checks)) < withheld
             flags.unread[checks] = False
-            flags.label[checks] = np.where(lost, NO_LABEL, truths[stage.question][checks])
+            flags.label[checks] = np.where(lost, LOST, truths[stage.question][checks])
             confirmed = flags.label[stage.among] == 1
             flags.accepted = certify(stage.checked, confirmed, stage.design, target).accepted
             flags.next_stage = stage.design.stage + 1

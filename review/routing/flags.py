@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 NO_LABEL = -1
+LOST = -2  # sent to coders, and unclear or withheld
 
 
 @dataclass(eq=False)
@@ -21,7 +22,7 @@ class Flags:
     p: Floats
     target: float
     unread: Mask  # neither read nor waiting to be read
-    label: NDArray[np.int8]  # 1, 0 or NO_LABEL
+    label: NDArray[np.int8]  # 1, 0, NO_LABEL or LOST
     next_stage: int = 0
     accepted: int = 0  # unread flags, from the top, that the latest stage certifies
 

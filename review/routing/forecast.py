@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from review.pace import Ints
-from review.routing.flags import NO_LABEL, Flags, Floats
+from review.routing.flags import LOST, Flags, Floats
 
 BANDS = 24
 SCENARIOS = 48
@@ -38,6 +38,7 @@ class Forecast:
 
     ends: Ints  # (bands,) unread flags down to each band's end
     rates: Floats  # (scenarios, bands)
+    lost: float  # the share of checks that will get no label
 
     @property
     def sizes(self) -> Ints:
@@ -52,6 +53,8 @@ def forecast(questions: Sequence[Flags]) -> list[Forecast]:
     """One per question, from the flags that have labels. Questions lend each other a shape."""
     fits = [_fit(flags) for flags in questions]
     shapes = np.log([fit.sum(axis=1) + 1e-12 for fit in fits])
+    lost = sum(int((flags.label == LOST).sum()) for flags in questions)
+    labelled = sum(int((flags.label >= 0).sum()) for flags in questions)
     forecasts = []
     for flags, fit, own in zip(questions, fits, shapes, strict=True):
         others = softmax(np.log(_SHAPE_PRIOR) + shapes.sum(axis=0) - own)
@@ -62,13 +65,14 @@ def forecast(questions: Sequence[Flags]) -> list[Forecast]:
         shares = 1 - np.linspace(1, 0, BANDS + 1)[1:] ** 1.5
         ends = np.setdiff1d(np.ceil(len(p) * shares).astype(int), 0)
         middles = _rounded(p[ends - 1 - np.diff(ends, prepend=0) // 2])
-        forecasts.append(Forecast(ends, _WRONG.reshape(-1, len(_LOG_ODDS))[curves][:, middles]))
+        rates = _WRONG.reshape(-1, len(_LOG_ODDS))[curves][:, middles]
+        forecasts.append(Forecast(ends, rates, lost / (lost + labelled + 1)))
     return forecasts
 
 
 def _fit(flags: Flags) -> Floats:
     """How well each shape and shift explains a question's labels."""
-    read = flags.label != NO_LABEL
+    read = flags.label >= 0
     at, label = _rounded(flags.p[read]), flags.label[read]
     wrong, right = (np.bincount(at[label == y], minlength=len(_LOG_ODDS)) for y in (0, 1))
     return softmax(_LOG_WRONG @ wrong + _LOG_RIGHT @ right + np.log(_SHIFT_PRIOR))

@@ -29,19 +29,21 @@ class Checks:
 def draw_stages(
     questions: Sequence[Flags],
     random: Callable[[int, int], np.random.Generator],
+    rounds: int = 0,
     most_checks: float = np.inf,
 ) -> Iterator[Checks]:
     """The next stage of each question that gains by one, while the checks last.
 
     Questions with the most flags still to settle come first. `random(question, stage)` must be
-    independent of every earlier draw.
+    independent of every earlier draw. A question that sat out one of the earlier `rounds` forfeits
+    that stage, so that coders never see more rounds than there are stages.
     """
     forecasts = forecast(questions)
     unsettled = [int(flags.unread.sum()) - flags.accepted for flags in questions]
     for q in sorted(np.flatnonzero(unsettled).tolist(), key=lambda q: -unsettled[q]):
         # The margin leaves room for a draw that comes out large.
         room = np.sqrt(max(most_checks, 1)) - 1
-        if design := next_design(questions[q], forecasts[q], room**2):
+        if design := next_design(questions[q], forecasts[q], rounds, room**2):
             among = np.flatnonzero(questions[q].unread)
             checked = random(q, design.stage).random(len(among)) < design.rate
             if checked.sum() <= most_checks:
@@ -49,19 +51,16 @@ def draw_stages(
                 yield Checks(q, design, among, checked)
 
 
-def next_design(flags: Flags, guess: Forecast, most_checks: float) -> Design | None:
+def next_design(flags: Flags, guess: Forecast, rounds: int, most_checks: float) -> Design | None:
     """The stage that should leave the most flags unread, if one is worth its checks.
 
     A stage gives up the certificate before it and is tested on its own checks alone. That is what
     lets earlier labels choose its rate and its start.
     """
-    count = int(guess.ends[-1])
-    if (
-        flags.next_stage == 0
-        and 0 < (rate := first_rate(count, flags.target)) * count < most_checks
-    ):
+    count, stage = int(guess.ends[-1]), max(flags.next_stage, rounds)
+    if stage == 0 and 0 < (rate := first_rate(count, flags.target)) * count < most_checks:
         return Design(0, rate, count)
-    stage = max(flags.next_stage, 1)
+    stage = max(stage, 1)
     if stage >= len(RISKS):
         return None
     design, chances = best_design(guess, flags.target, stage, most_checks)
@@ -85,7 +84,7 @@ def best_design(
         return None, np.zeros(len(guess.ends))
     rates = np.geomspace(least / (1 - target) / count, most, RATES)
     rate = rates[:, None, None]
-    errors = np.cumsum(guess.rates * guess.sizes, axis=1)
+    errors = np.cumsum((guess.lost + (1 - guess.lost) * guess.rates) * guess.sizes, axis=1)
     # Square roots make both the wrong checks and the number allowed nearly normal.
     margin = np.sqrt(rate * (1 - target) * guess.ends) - np.sqrt(rate * errors + 0.25)
     passes = ndtr(2 * margin / np.sqrt(1 - rate) + ndtri(risk))  # (rates, scenarios, bands)

@@ -1,7 +1,7 @@
 """Estimate, before a route starts, how much reading it will take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def _spared(guess: Forecast, target: float) -> Floats:
     """Each unread flag's chance of staying unread, if the middle scenario is the true one."""
     if not len(guess.ends):
         return np.zeros(0)
-    middle = Forecast(guess.ends, np.median(guess.rates, axis=0, keepdims=True))
+    middle = replace(guess, rates=np.median(guess.rates, axis=0, keepdims=True))
     chances = best_design(middle, target, stage=1)[1]
     if chances @ guess.sizes < LEAST_GAIN[1]:
         return np.zeros(guess.ends[-1])
