@@ -201,7 +201,7 @@ class Load:
             self.put("empty", where, pc.equal(length, 0))
 
     def publish(self) -> None:
-        """Switch to the new blocks. Call it in the transaction that holds the rest of the change."""
+        """Switch to the new blocks, in the transaction that holds the rest of the change."""
         self.study.lock()
         run, new_run = self.run, self.run is not None and self.run.pk is None
         taken = run and new_run and Run.objects.filter(study=self.study, name=run.name).exists()

@@ -51,7 +51,7 @@ def next_assignment(*, coder: Member) -> Assignment | None:
             own = assignment
         elif assignment.expires < now:
             abandoned.append(assignment)
-    release(study, abandoned, Assignment.State.RELEASED)
+    release(study, abandoned)
     if own:
         Assignment.objects.filter(pk=own.pk).update(expires=now + LEASE)
         return own
@@ -125,8 +125,9 @@ def skip(*, coder: Member, token: object, note: str = "") -> None:
     coder.study.lock()
     assignment = find_assignment(coder, token)
     if assignment.state == Assignment.State.OPEN:
-        release(coder.study, [assignment], Assignment.State.SKIPPED)
-        Assignment.objects.filter(pk=assignment.pk).update(note=check_note(note))
+        release(coder.study, [assignment])
+    unanswered = Assignment.objects.filter(pk=assignment.pk).exclude(state=Assignment.State.DONE)
+    unanswered.update(state=Assignment.State.SKIPPED, note=check_note(note))
 
 
 def take_up_skipped(*, coder: Member) -> None:

@@ -28,7 +28,7 @@ LARGEST_SEED = 2**63 - 1
 
 @dataclass(frozen=True)
 class Plan:
-    """What a draw would do. Arrays are by question and stratum, and `counts` has `existing` in it."""
+    """What a draw would do. Arrays are by question and stratum; `counts` includes `existing`."""
 
     study: Study
     run: Run

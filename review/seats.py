@@ -19,11 +19,11 @@ def new_seat(pair: Pair, seats: list[Seat], coder_id: int) -> Seat | None:
     return seats[-1]
 
 
-def release(study: Study, assignments: Sequence[Assignment], state: str) -> None:
+def release(study: Study, assignments: Sequence[Assignment]) -> None:
     """Close open assignments and return their unanswered pairs to the queue."""
     for assignment in assignments:
         Seat.objects.filter(
             pair__in=assignment.pair_ids, coder=assignment.coder_id, value=""
         ).delete()
-        Assignment.objects.filter(pk=assignment.pk).update(state=state)
+        Assignment.objects.filter(pk=assignment.pk).update(state=Assignment.State.RELEASED)
         settle(study, load_pairs(Pair.objects.filter(pk__in=assignment.pair_ids)))
