@@ -19,6 +19,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from coding.errors import Refusal
+from coding.progress import Progress, unwatched
 
 PIECE_ROWS = 32_768
 EXCEL_ROWS = 1_048_575
@@ -58,9 +59,9 @@ def format_of(file_name: str) -> Format:
         raise Refusal(f"The name {file_name} must end in one of {known}.") from None
 
 
-def encode(sheet: Sheet, file_name: str) -> Iterator[bytes]:
+def encode(sheet: Sheet, file_name: str, progress: Progress = unwatched) -> Iterator[bytes]:
     """The file's bytes. Whatever the format refuses is raised here, before any is handed out."""
-    chunks = format_of(file_name).encode(replace(sheet, tables=_pieces(sheet.tables)))
+    chunks = format_of(file_name).encode(replace(sheet, tables=_pieces(sheet, progress)))
     return chain([next(chunks)], chunks)
 
 
@@ -77,10 +78,13 @@ def save(chunks: Iterable[bytes], path: Path) -> None:
         raise Refusal(f"{path} could not be written: {error.strerror}.") from error
 
 
-def _pieces(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    for table in tables:
+def _pieces(sheet: Sheet, progress: Progress) -> Iterator[pa.Table]:
+    done = 0
+    for table in sheet.tables:
         for start in range(0, len(table) or 1, PIECE_ROWS):
+            progress((done + start) / max(sheet.rows, 1), "Writing")
             yield _each_column(_plain, table.slice(start, PIECE_ROWS))
+        done += len(table)
 
 
 def _each_column(change: Callable[[pa.Array], pa.Array], table: pa.Table) -> pa.Table:

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from audit.exports import views
+
+urlpatterns = [path("exports/", views.exports_page, name="exports")]

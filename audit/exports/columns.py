@@ -1,0 +1,38 @@
+"""The exports with one row per narrative, streamed from the store."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from audit.exports.formats import Sheet
+from coding.models.corpus import Run
+from coding.models.studies import Study
+from coding.store import Store
+
+
+def narratives(study: Study) -> Sheet:
+    store = Store(study)
+    first = ["id", "text", "year", "severity"]
+    names = first + [name for name in store.names if name not in (*first, "empty")]
+    return Sheet(store.rows, map(_unerased, _scan(store, names, blocks=4)))
+
+
+def scores(study: Study, run: Run) -> Sheet:
+    store, answers = Store(study), Store(study, run)
+    answers.rows = store.rows
+    headers = ["id", *(name if name == "random" else f"p_{name}" for name in answers.names)]
+
+    def tables() -> Iterator[pa.Table]:
+        for ids, table in zip(_scan(store, ["id"]), _scan(answers, answers.names), strict=True):
+            yield _unerased(pa.table([ids["id"], *table.columns], headers))
+
+    return Sheet(store.rows, tables())
+
+
+def _scan(store: Store, names: list[str], blocks: int = 16) -> Iterator[pa.Table]:
+    return store.scan(names, blocks) if store.rows else iter([store.take(names, [])])
+
+
+def _unerased(table: pa.Table) -> pa.Table:
+    """An erased narrative leaves a position with no id."""
+    return table.filter(table["id"].is_valid()) if table["id"].null_count else table

@@ -1,0 +1,139 @@
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from audit.exports.kinds import KINDS
+from coding.models.corpus import Run
+from coding.models.studies import Event, Question
+from coding.studies import create_study
+from review.models.work import Pair
+from review.verdicts import submit
+from tests.cast import CODEBOOK, PRESENCE, join, put_columns
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def export(kind, *options, study="crashes"):
+        path = tmp_path / f"{kind}.csv"
+        call_command("export", study, kind, "--output", path, *options, stdout=io.StringIO())
+        return pd.read_csv(path, dtype={"id": str})
+
+    return export
+
+
+@pytest.fixture
+def coded(cast):
+    cast.draw(hours=0.8)
+    for coder in cast.coders:
+        cast.code(coder)
+    return cast
+
+
+def test_scores_are_the_runs_own(cast, exported):
+    scores = exported("scores")
+    assert list(scores) == ["id", *(f"p_{name}" for name in PRESENCE)]
+    assert scores["p_phone"].tolist() == cast.p["phone"].tolist()
+
+
+def test_only_the_narratives_export_holds_text_and_every_export_is_logged(coded, exported):
+    with_text = [kind for kind in KINDS if "Unit 1" in exported(kind).to_csv()]
+    assert with_text == ["narratives"]
+    assert "512-555-0142" in exported("narratives")["text"][0]
+    logged = Event.objects.filter(action="exported").values_list("detail", flat=True)
+    assert {detail.split()[0] for detail in logged} == set(KINDS)
+
+
+def test_the_queue_shrinks_as_verdicts_arrive(cast, exported):
+    cast.draw(hours=0.8)
+    assert exported("queue")["verdicts_needed"].tolist() == [2] * Pair.objects.count()
+    (first,) = cast.code(cast.coders[0], limit=1)
+    queue = exported("queue")
+    assert set(queue[queue["verdicts_needed"] == 1]["id"]) == {first.narrative.key, queue["id"][0]}
+    cast.code(cast.coders[1], limit=1)
+    assert first.narrative.key not in set(exported("queue")["id"])
+
+
+def test_a_correction_is_a_new_row_and_the_only_one_that_counts(cast, exported):
+    cast.draw(hours=0.8)
+    (done,) = cast.code(cast.coders[0], lambda pair: "no", limit=1)
+    asked = list(Question.objects.filter(pair__in=done.pair_ids))
+    answers = {question.pk: "no" for question in asked} | {asked[0].pk: "yes"}
+    submit(coder=cast.coders[0], token=done.token, answers=answers, revision=1)
+    verdicts = exported("verdicts")
+    changed = verdicts[verdicts["question"] == asked[0].name]
+    assert changed[["verdict", "counts"]].to_numpy().tolist() == [["no", 0], ["yes", 1]]
+    assert (len(verdicts), verdicts["counts"].sum()) == (len(asked) + 1, len(asked))
+    assert set(verdicts["coder"]) == {"coder1"}
+    assert (pd.Timestamp.now("UTC") - pd.to_datetime(verdicts["time"])).max().seconds < 600
+
+
+def test_the_reference_has_the_labels_and_weights_that_sum_to_the_population(
+    coded, exported, tmp_path
+):
+    reference = exported("reference")
+    for row in reference.itertuples():
+        at = int(row.id[1:])
+        assert (row.p, row.label) == (coded.p[row.question][at], coded.truth[row.question][at])
+    assert np.allclose(reference.groupby("question")["weight"].sum(), 300)
+    assert (reference["flag"] == (reference["p"] > 0.5)).all()
+    dictionary = (tmp_path / "reference.csv.dictionary.txt").read_text()
+    assert all(f"\n{column} " in dictionary for column in reference)
+
+
+def test_the_deidentified_reference_keeps_clusters_but_no_trace_of_ids(coded, exported):
+    named, bare = exported("reference"), exported("reference", "--deidentified")
+    assert bare.equals(named.drop(columns="id"))
+    assert bare["cluster"].tolist() == (named["id"].factorize()[0] + 1).tolist()
+    assert not named["id"].is_monotonic_increasing
+    with pytest.raises(CommandError, match="Only the reference"):
+        exported("verdicts", "--deidentified")
+
+
+def test_another_run_changes_the_probabilities_and_not_the_weights(coded, exported):
+    put_columns(coded.study, {"phone": 1 - coded.p["phone"]}, Run(study=coded.study, name="other"))
+    own, other = exported("reference"), exported("reference", "--run", "other")
+    phone = own["question"] == "phone"
+    assert other["p"][phone].equals(1 - own["p"][phone])
+    assert other[~phone][["p", "flag"]].isna().all(axis=None)
+    assert other["weight"].equals(own["weight"])
+    assert other["p_drawn"].equals(own["p"])
+
+
+def test_the_r_lines_name_only_columns_that_the_file_has(coded, exported, tmp_path):
+    rows = exported("reference")
+    lines = re.search(
+        r"library\(survey\).*# F1", (tmp_path / "reference.csv.dictionary.txt").read_text(), re.S
+    )[0]
+    assert set(re.findall(r"~(?!I\()([a-z_]+)", lines)) <= set(rows)
+
+
+def test_an_empty_study_gives_headers_or_says_what_it_lacks(db, exported, client_of):
+    study = create_study(slug="new", codebook=CODEBOOK, actor=None)
+    for kind in ("narratives", "queue", "verdicts"):
+        assert exported(kind, study="new").columns[0] == "id"
+    for kind, lack in [("scores", "no run"), ("dataset", "no run"), ("reference", "no sample")]:
+        with pytest.raises(CommandError, match=lack):
+            exported(kind, study="new")
+    page = client_of(join(study, "analyst", "analyst")).get(reverse("exports", args=["new"]))
+    assert "Draw a sample" in page.text
+
+
+def test_the_page_downloads_for_analysts_alone(coded, client_of):
+    url = reverse("exports", args=["crashes"])
+    form = {"kind": "reference", "format": "parquet", "sample": 1, "deidentified": "on"}
+    for member in (coded.supervisor, coded.coders[0]):
+        assert client_of(member).post(url, form).status_code == 404
+    client = client_of(coded.analyst)
+    assert "svydesign" in client.get(url).text
+    response = client.post(url, form)
+    assert "crashes-reference.parquet" in response["Content-Disposition"]
+    assert "id" not in pd.read_parquet(io.BytesIO(response.getvalue()))
+    event = Event.objects.get(action="exported")
+    assert event.actor == coded.analyst.user
+    assert event.detail == "reference as Parquet, sample 1, run model, de-identified"
+    assert b"read_parquet" in client.post(url, form | {"dictionary": ""}).getvalue()
