@@ -25,6 +25,7 @@ from coding.scoring.scorer import Scored
 FOLDS = 5
 MIN_EXAMPLES = 10
 MAX_EXAMPLES = {True: 4_000, False: 16_000}
+USUAL_LENGTH = 700
 MAX_FEATURES = 40_000
 SLICE = 4_000
 STRENGTH = 0.1
@@ -51,14 +52,18 @@ class TooFewExamples(Refusal):
         super().__init__(f"it needs {MIN_EXAMPLES} differently worded examples of yes and of no")
 
 
-def choose_examples(labels: NDArray[np.int8]) -> Examples:
-    """A bounded random choice of each class, from labels of 1, 0, or -1 for unknown."""
+def choose_examples(labels: NDArray[np.int8], length: float = 1) -> Examples:
+    """A bounded random choice of each class, from labels of 1, 0, or -1 for unknown.
+
+    The longer a text is on average, the fewer are taken, which bounds the memory.
+    """
     rows, weights = [], []
     for label, limit in MAX_EXAMPLES.items():
         members = np.flatnonzero(labels == label)
         if len(members) < MIN_EXAMPLES:
             raise TooFewExamples
-        taken = np.random.default_rng(0).choice(members, min(limit, len(members)), replace=False)
+        size = min(len(members), int(limit * np.clip(USUAL_LENGTH / length, 0.07, 1)))
+        taken = np.random.default_rng(0).choice(members, size, replace=False)
         rows.append(taken)
         weights.append(len(members) / len(taken))
     chosen = np.sort(np.concatenate(rows))

@@ -6,7 +6,7 @@ import threading
 import time
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 
@@ -54,7 +54,7 @@ class Remote:
         self._stop = ""
         self._failures = 0
 
-    def score(self, texts: pa.Array) -> Iterator[Scored]:
+    def score(self, texts: pa.Array) -> Generator[Scored, None, None]:
         plain: list[str] = texts.to_pylist()
         fresh, ready = deque(range(len(plain))), deque[int]()
         flying: dict[Future[Outcome], int] = {}
