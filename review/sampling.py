@@ -21,6 +21,8 @@ FEWEST_PER_STRATUM = 2
 MOST_PER_STRATUM = 50_000
 PRECISION_STAKE = 3
 SHARED_COST = 0.25
+# Streams of our own: a corpus may itself have been sampled or sorted with NumPy and the same seed.
+NUMBERS, ORDER = 0xD0B1E, 0xD0B1F
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ def narrative_numbers(seed: int, narratives: int) -> NDArray[np.uint64]:
     """Raw generator output, which NumPy keeps the same across its versions and for any length."""
     if seed < 0:
         raise Refusal("The seed must not be negative.")
-    return np.random.PCG64(seed).random_raw(narratives)
+    return np.random.PCG64([seed, NUMBERS]).random_raw(narratives)
 
 
 def line_up(
@@ -176,4 +178,4 @@ def set_by_hand(
 def shuffled(position: Ints, *, seed: int, top_up: int = 0) -> Ints:
     """The distinct narratives in the order for coders, which is independent of their numbers."""
     narratives = np.unique(position)
-    return narratives[np.random.PCG64([seed, 1, top_up]).random_raw(len(narratives)).argsort()]
+    return narratives[np.random.PCG64([seed, ORDER, top_up]).random_raw(len(narratives)).argsort()]

@@ -123,6 +123,7 @@ class Cells:
 
 def hull(draws: Floats) -> tuple[float, float]:
     """The interval that spans both beliefs' intervals, from draws of shape (2, repeats)."""
-    finite = [row[np.isfinite(row)] for row in draws]
-    bounds = [np.quantile(row, [TAIL, 1 - TAIL]) for row in finite if row.size] or [[np.nan]]
-    return float(np.min(bounds)), float(np.max(bounds))
+    ordered = np.sort(draws)  # NaN goes last
+    last = (np.isfinite(draws).sum(axis=1) - 1).clip(0)
+    beliefs, tail = np.arange(len(draws)), (TAIL * last).astype(int)
+    return np.fmin.reduce(ordered[beliefs, tail]), np.fmax.reduce(ordered[beliefs, last - tail])

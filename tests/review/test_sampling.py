@@ -97,7 +97,7 @@ def test_an_excluded_narrative_is_replaced_by_the_next_in_line():
 
 
 def test_a_seed_gives_the_same_numbers_for_ever_and_for_any_length():
-    assert narrative_numbers(0, 2).tolist() == [11749869230777074271, 4976686463289251617]
+    assert narrative_numbers(0, 2).tolist() == [1170696161373001787, 10618435903245351482]
     assert (narrative_numbers(7, 100)[:10] == narrative_numbers(7, 10)).all()
 
 
