@@ -47,11 +47,12 @@ class Team(RuleBasedStateMachine):
             assert member.status == "active"
             assert Narrative.objects.get(pk=assignment.narrative_id).readable
             self.handed.append((member, assignment))
-        return assignment
 
     @rule(coder=CODER, value=VALUE)
     def code(self, coder, value):
-        if self.assign(coder):
+        before = len(self.handed)
+        self.assign(coder)
+        if len(self.handed) > before:
             self.answer_or_correct(-1, value)
 
     @precondition(lambda self: self.handed)
