@@ -1,0 +1,1 @@
+"""Running a coding team: progress, people, agreement, withholding, the codebook and practice."""

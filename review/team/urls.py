@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+"""Below a study's address."""
 
-urlpatterns: list[URLPattern] = []
+from django.urls import path
+
+from review.team.views import progress
+
+urlpatterns = [
+    path("", progress.overview, name="progress"),
+    path("batches/<int:batch_id>/priority/", progress.priority, name="priority"),
+]

@@ -1,0 +1,1 @@
+"""The supervisor’s pages, and the coder’s practice."""
