@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ndtr
 
-from audit.stats.estimate import NO_LABELS, Estimate, Ints
-from audit.stats.landscape import Landscape, log_odds
+from audit.stats.estimate import NO_LABELS, Estimate, Floats, Ints
+from audit.stats.landscape import log_odds
 from audit.stats.logistic import fit_lines
 from audit.stats.reference import Reference
 from audit.stats.shares import positive_share
@@ -135,11 +135,10 @@ def spiegelhalter(reference: Reference) -> Significance:
     return Significance.of(lever @ (reference.label - p), lever**2 @ (p * (1 - p)), reason)
 
 
-def resolution_floor(population: Landscape) -> Floor | None:
-    """The floor of a run on a grid. Continuous scores, and a run of zeros, have none."""
-    positive = population.p > 0
-    if not population.exact or not positive.any():
+def resolution_floor(p: Floats, count: Floats | Ints) -> Floor | None:
+    """The floor of a run on a grid, with `count` pairs at each `p`. A run of zeros has none."""
+    positive = p > 0
+    if not positive.any() or not count.any():
         return None
-    smallest = float(population.p[positive].min())
-    zero_share = float(population.count[~positive].sum() / population.count.sum())
+    smallest, zero_share = float(p[positive].min()), float(count[~positive].sum() / count.sum())
     return Floor(smallest, zero_share, smallest * (1 - zero_share))

@@ -1,0 +1,105 @@
+"""What an audit needs to know of the whole population. Columns are read one at a time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from audit.references import SampledPairs
+from audit.stats.budget import Flags
+from audit.stats.coded import AgainstField, against_field
+from audit.stats.estimate import Floats, Ints
+from audit.stats.landscape import Landscape
+from audit.stats.uncoded import CodedField
+from coding.charts import landscape_counts
+from coding.models.corpus import Run
+from coding.progress import Progress
+from coding.store import Store
+from review.strata import stratify
+
+MOST_GROUPS = 30
+UNKNOWN = "Unknown or other"
+
+
+@dataclass
+class Scores:
+    """One run: `p` for each reached pair of the sample, and a summary of each question."""
+
+    p: Floats
+    population: list[Landscape] = field(default_factory=list)
+
+
+class Corpus:
+    """The sample's frozen population, with today's coded fields, years, severities and runs.
+
+    Those often arrive after the draw, and play no part in it.
+    """
+
+    def __init__(self, pairs: SampledPairs, run: Run, progress: Progress) -> None:
+        sample = pairs.sample
+        population, study, threshold = sample.population, sample.study, sample.threshold
+        position, question = pairs.position[pairs.reached], pairs.question[pairs.reached]
+        runs = Run.objects.filter(study=study).exclude(pk=sample.run_id).order_by("pk")
+        narratives, others = Store(study), {other: Store(study, other) for other in runs}
+        for store in (narratives, *others.values()):
+            store.rows = population.narratives.rows
+
+        self.years, year = _groups(narratives.read("year"), population.eligible)
+        self.severities, severity = _groups(narratives.read("severity"), population.eligible)
+        self.year, self.severity = year[position], severity[position]
+        self.coded = np.full(len(position), np.nan)
+        self.scores = {each: Scores(self.coded.copy()) for each in (sample.run, *others)}
+        self.flags: list[Flags] = []
+        self.landscapes: dict[str, list[int]] = {}
+        self.fields: dict[str, CodedField] = {}
+        self.against_fields: dict[str, AgainstField] = {}
+
+        self.size = int(population.eligible.sum())
+        random = ~np.isnan(population.narratives.numbers("empty"))
+        for store in (population.narratives, population.scores):
+            if "random" in store.names:
+                random &= store.mask("random")
+        self.scale = study.corpus_size / int(random.sum()) if study.corpus_size else 1.0
+        self.duration = study.corpus_years or len(set(self.years) - {UNKNOWN}) or None
+
+        for q, name in enumerate(pairs.names):
+            progress(q / len(pairs.names), "Reading the probabilities")
+            own = question == q
+            audited = drawn = population.probabilities(name)
+            stratum = stratify(drawn, threshold)
+            for each, scores in self.scores.items():
+                p = drawn
+                if each in others:
+                    p = np.where(stratum < 0, np.nan, others[each].numbers(name))
+                scores.p[own] = p[position[own]]
+                scores.population.append(Landscape.of(p, threshold, stratum))
+                audited = p if each == run else audited
+            flagged = np.flatnonzero(audited > threshold)
+            self.flags.append(Flags(flagged.astype(np.int32), audited[flagged]))
+            self.landscapes[name] = landscape_counts(audited)
+            if f"coded_{name}" in narratives.names:
+                coded = narratives.numbers(f"coded_{name}")
+                self.coded[own] = coded[position[own]]
+                self.against_fields[name] = against_field(audited, coded, threshold)
+                self.fields[name] = CodedField.of(
+                    drawn,
+                    coded,
+                    year,
+                    severity,
+                    years=len(self.years),
+                    severities=len(self.severities),
+                    threshold=threshold,
+                )
+
+
+def _groups(column: pa.ChunkedArray, eligible: np.ndarray) -> tuple[list[str], Ints]:
+    """The population's commonest values in order, and each row's index among them."""
+    counts = pc.value_counts(column.filter(pa.array(eligible)).drop_null())
+    commonest = pc.array_sort_indices(counts.field("counts"), order="descending")[:MOST_GROUPS]
+    values = counts.field("values").take(commonest).sort()
+    index = pc.index_in(column, value_set=values).fill_null(len(values)).to_numpy().astype(np.int8)
+    labels = [str(value) for value in values.to_pylist()]
+    if (index[eligible] == len(values)).any():
+        labels.append(UNKNOWN)
+    return labels, index.clip(max=len(labels) - 1)
