@@ -7,9 +7,9 @@ from coding.models.corpus import Narrative
 from coding.models.scoring import Call, Scoring
 from coding.models.studies import PRIVACY_SCREEN
 from coding.narratives import WITHHOLD_ABOVE, apply_privacy_screen, change_narratives
-from coding.scoring.scorer import Scored
 from coding.scoring.calling import CHUNK_SECONDS, GoOn, ask, endpoint_of
 from coding.scoring.pilot import PILOT_CALLS, PROBE_CALLS, other_questions
+from coding.scoring.scorer import Scored
 from coding.scoring.targets import targets
 from coding.store import Store
 

@@ -64,6 +64,8 @@ def remove_privacy_screen(*, study: Study, actor: User | None) -> None:
     if scoring := privacy_screen(study):
         waiting = list(scoring.awaiting.values_list("pk", flat=True))
         change_narratives(study, waiting, status=Narrative.Status.READABLE)
-        detail = f"{len(waiting):,} released unscreened; {scoring.calls:,} calls, ${scoring.spent:g}"
+        detail = (
+            f"{len(waiting):,} released unscreened; {scoring.calls:,} calls, ${scoring.spent:g}"
+        )
         log_event(study, actor, "removed the privacy screen", detail)
         scoring.delete()

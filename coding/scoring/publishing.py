@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Greatest
 from numpy.typing import NDArray
 
 from coding.errors import Refusal
@@ -31,6 +33,9 @@ def publish(scoring: Scoring, narratives: Store, stretches: Iterable[Stretch]) -
     """Write these answers, which were given on the texts in `narratives`, all or nothing."""
     study = scoring.study
     run = scoring.run or Run(study=study, name=scoring.name, model_id=scoring.model_id)
+    if not run.pk and Run.objects.filter(study=study, name=run.name).exists():
+        # An import took the name meanwhile, and paid answers must still find a home.
+        run.name = f"{run.name[:80]} ({scoring.scorer} {scoring.pk})"
     with Load(study, run) as load:
         for positions, values in stretches:
             for name, column in values.items():
@@ -44,7 +49,7 @@ def publish(scoring: Scoring, narratives: Store, stretches: Iterable[Stretch]) -
             if Store(study).blocks.get("text") != narratives.blocks.get("text"):
                 raise Refusal("The study’s narratives changed meanwhile. Resume the run.")
             load.publish()
-            scoring.row.update(run=run)
+            scoring.row.update(run=run, name=run.name)
             apply_privacy_screen(study)
     scoring.run = run
 
@@ -70,6 +75,8 @@ def publish_calls(scoring: Scoring) -> None:
             yield np.array(list(fresh), np.int64), dict(zip(names, matrix.T, strict=True))
 
     publish(scoring, narratives, stretches())
+    missing = targets(scoring, narratives).missing.sum()
+    scoring.row.update(left=Greatest(int(missing) - F("failed"), 0))
     for ids in moved:
         for first in range(0, len(ids), CLEARED_AT_ONCE):
             part = ids[first : first + CLEARED_AT_ONCE].tolist()

@@ -105,7 +105,9 @@ class Recipe:
             which = ", ".join(missing) or "any of these questions"
             needs = " that have a family of patterns, under “keywords” in the codebook"
             needs *= self.scorer == "keywords"
-            raise Refusal(f"{self.scorer} cannot score {which}. It takes presence questions{needs}.")
+            raise Refusal(
+                f"{self.scorer} cannot score {which}. It takes presence questions{needs}."
+            )
         return questions
 
 

@@ -57,12 +57,12 @@ def resume_run(
     cap: float | None = None,
     endpoint: Endpoint | None = None,
     retry_failures: bool = False,
-    pilot: bool = False,
+    pilot: bool | None = None,
     background: bool = True,
 ) -> None:
     """Go on after a pilot, pause, stop or crash, or score what has been added or amended since.
 
-    The cap and the endpoint stay as they are unless given.
+    The cap and the endpoint stay as they are unless given, and an unfinished pilot stays one.
     """
     scoring.study.lock()
     scoring.refresh_from_db()
@@ -71,6 +71,8 @@ def resume_run(
         fields = destination(scoring.scorer, where, scoring.cap if cap is None else cap)
         if not endpoint and fields["endpoint"]["url"] != scoring.endpoint["url"]:
             raise Refusal(f"The operator no longer permits {scoring.endpoint['url']}.")
+        if pilot is None:
+            pilot = scoring.piloting and scoring.state != State.PILOTED
         scoring.row.update(**fields, piloting=pilot and not scoring.run_id)
         if fields["endpoint"] != scoring.endpoint:
             scoring.row.update(dearest=0)
