@@ -1,6 +1,6 @@
 """Whether the audit's intervals hold the truth, and its errors beside the paper's design.
 
-    python -m benchmarks.coverage [--draws 200] [--seeds 1 2] [--hours 13.6 6.8 4]
+    python -m benchmarks.coverage [--draws 200] [--seeds 1 2] [--hours 13.6 6.8 3.6]
 
 Each draw goes through the product's sampling and estimation, with the truth standing in for the
 coders. The true values are computed here, without the product. Tune on seed 0 only.
@@ -212,7 +212,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--hours", type=float, nargs="+", default=[13.6, 6.8, 4])
+    parser.add_argument("--hours", type=float, nargs="+", default=[13.6, 6.8, 3.6])
     args = parser.parse_args()
     warnings.filterwarnings("ignore", "All-NaN slice")  # the paper's recall, with no positive
     tables = defaultdict(dict)

@@ -58,11 +58,14 @@ def smoothed(reference: Reference) -> Results:
 def _measures(totals: Floats, gaps: Floats, note: str | None = None) -> Measures:
     # Measures of the median totals agree with each other, as separate medians would not.
     centre = np.median(totals[:, 0], axis=-1)
-    error = np.abs(gaps).sum(axis=0) / totals[:4].sum(axis=0)
+    gaps = gaps / totals[:4].sum(axis=0)
+    error = np.abs(gaps).sum(axis=0)
+    # Doubt about a gap can only raise its absolute value, so the lower bound fixes the signs.
+    least = hull(np.tensordot(np.sign(np.median(gaps[:, 0], axis=-1)), gaps, 1))[0]
     return measures(
         {
             name: bounded(name, float(formula(centre)), *hull(formula(totals)), note)
             for name, formula in FORMULAS.items()
         }
-        | {"ece": bounded("ece", float(np.median(error[0])), *hull(error), note)}
+        | {"ece": bounded("ece", float(np.median(error[0])), least, hull(error)[1], note)}
     )
