@@ -19,6 +19,7 @@ from review.strata import STRATA, flagged_strata, stratify, stratum_names
 
 FEWEST_PER_STRATUM = 2
 MOST_PER_STRATUM = 50_000
+MOST_PAIRS = 200_000  # an audit holds every pair's replicate weights in memory
 PRECISION_STAKE = 3
 SHARED_COST = 0.25
 # Streams of our own: a corpus may itself have been sampled or sorted with NumPy and the same seed.
@@ -121,6 +122,7 @@ def allocate(lines: Lines, hours: float, pace: Pace, existing: Ints | None = Non
         )
     low, high = 0.0, 1 / merit.max()
     while cost(high) <= hours and (counts(low) < most).any():
+        _within_limit(counts(high))
         low, high = high, 2 * high
     while (counts(high) - counts(low)).sum() > 1 and high - low > 1e-9 * high:
         middle = (low + high) / 2
@@ -132,7 +134,13 @@ def allocate(lines: Lines, hours: float, pace: Pace, existing: Ints | None = Non
             if full
             else f"{hours:g} coder-hours are too few to add a pair to the sample."
         )
-    return counts(low)
+    return _within_limit(counts(low))
+
+
+def _within_limit(counts: Ints) -> Ints:
+    if counts.sum() > MOST_PAIRS:
+        raise Refusal(f"A sample holds at most {MOST_PAIRS:,} pairs. Ask for fewer.")
+    return counts
 
 
 def guessed_rate(p: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -172,7 +180,7 @@ def set_by_hand(
         )
     if existing is not None and (counts == existing).all():
         raise Refusal("These counts add nothing to the sample.")
-    return counts.astype(np.int64)
+    return _within_limit(counts.astype(np.int64))
 
 
 def shuffled(position: Ints, *, seed: int, top_up: int = 0) -> Ints:

@@ -14,7 +14,7 @@ from scipy.special import expit
 from audit.stats.estimate import TAIL, Floats, Ints, Mask
 from audit.stats.hierarchy import Prior, posterior_log_odds
 from audit.stats.landscape import BANDS, Landscape, band, log_odds
-from audit.stats.reference import Reference
+from audit.stats.reference import Reference, sum_by
 from review.strata import STRATA, stratify
 
 REPEATS = 1000
@@ -73,7 +73,7 @@ class Cells:
         sampled, whole = np.split(flat, [len(reference.p)])
 
         def total(index: Ints, values: Floats | Mask) -> Floats:
-            return np.bincount(index, values, questions * len(keys)).reshape(questions, -1)
+            return sum_by(index, 1.0 * values, questions * len(keys)).reshape(questions, -1)
 
         count = np.concatenate([part.count for part in population]).astype(float)
         pairs, sum_p = total(whole, count), total(whole, count * p[len(sampled) :])

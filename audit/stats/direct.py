@@ -7,7 +7,7 @@ import numpy as np
 
 from audit.stats.calibration_error import calibration_errors
 from audit.stats.estimate import TAIL, Floats, Ints, ratio
-from audit.stats.measures import FORMULAS, Results, bounded, measures, tallies
+from audit.stats.measures import FORMULAS, Measures, Results, bounded, measures, tallies
 from audit.stats.reference import Reference, sum_by
 from audit.stats.unseen import Unseen, unseen
 from review.strata import flagged_strata
@@ -19,20 +19,19 @@ def direct(reference: Reference) -> Results:
     """Every measure, per question and over all pairs of the questions that have a label."""
     extra = unseen(reference)
     bounds = direct_bounds(reference, extra)
-    errors = calibration_errors(reference, extra)
-    notes = [None] * len(reference.questions) + [left_out(reference)]
-    blocks = [
-        measures(
-            {name: bounded(name, *bounds[name][:, scope], note) for name in FORMULAS}
-            | {"ece": bounded("ece", *errors[scope], note)}
-            if has_labels
-            else {}
-        )
-        for scope, (note, has_labels) in enumerate(
-            zip(notes, [*reference.labels.any(axis=1), reference.labels.any()], strict=True)
-        )
-    ]
-    return Results(dict(zip(reference.questions, blocks, strict=False)), blocks[-1])
+    bounds["ece"] = np.transpose(calibration_errors(reference, extra))
+
+    def block(scope: int, labels: Ints, note: str | None = None) -> Measures:
+        found = {
+            name: bounded(name, point[scope], low[scope], high[scope], note)
+            for name, (point, low, high) in bounds.items()
+        }
+        return measures(found if labels.any() else {})
+
+    return Results(
+        {name: block(q, reference.labels[q]) for q, name in enumerate(reference.questions)},
+        block(-1, reference.labels, left_out(reference)),
+    )
 
 
 def left_out(reference: Reference) -> str | None:

@@ -45,6 +45,7 @@ class Landscape:
         """
         own = stratify(p, threshold)
         stratum = own if stratum is None else np.where(own < 0, own, stratum)
+        parts: list[tuple[Floats, Ints]]
         parts = [np.unique(p[stratum == h], return_counts=True) for h in range(STRATA)]
         exact = all(len(values) <= MOST_EXACT_VALUES for values, _ in parts) and (
             len(np.unique(np.concatenate([values for values, _ in parts]))) <= MOST_EXACT_VALUES

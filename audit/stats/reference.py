@@ -131,6 +131,13 @@ class Reference:
         return counts.reshape(self.sizes.shape)
 
     @cached_property
+    def units(self) -> tuple[Ints, Floats]:
+        """The cell and the summed share of each narrative's labelled pairs in that cell."""
+        key = (self.cluster * self.sizes.size + self.cell)[self.labelled]
+        keys, index = np.unique(key, return_inverse=True)
+        return keys % self.sizes.size, np.bincount(index, self.share[self.labelled]).astype(float)
+
+    @cached_property
     def unread(self) -> Floats:
         """The share of each stratum that has no label: the finite population correction."""
         if not self.counted:
@@ -168,14 +175,17 @@ class Reference:
 
         Each keeps the stratum sizes, and varies less the more of a stratum was read.
         """
-        weights = self._scaled(self.draws)
+        # Plain exponential weights give n narratives only (n − 1)/(n + 1) of their variance. This
+        # power restores it to within 8%, and unlike a rescaling it leaves no weight negative.
+        narratives = np.bincount(self.units[0], minlength=self.sizes.size).clip(2)
+        weights = self._scaled(self.draws ** (1 + 1.3 / (narratives[self.cell, None] - 1.9)))
         spread = np.sqrt(self.unread.ravel()[self.cell])[:, None]
         weights *= spread
         weights += (1 - spread) * self.weight[:, None]
         return weights
 
     def _scaled(self, draws: Floats) -> Floats:
-        draws = draws * (self.share * self.labelled)[:, None]
+        draws *= (self.share * self.labelled)[:, None]
         carried = np.bincount(self.donor, self.sizes.ravel(), self.sizes.size)
         total = sum_by(self.cell, draws, self.sizes.size)
         draws *= (carried[:, None] / np.where(total > 0, total, np.inf))[self.cell]

@@ -6,7 +6,7 @@ from audit.stats.curve import Cells, hull
 from audit.stats.direct import left_out
 from audit.stats.estimate import NO_LABELS, Floats
 from audit.stats.measures import FORMULAS, Measures, Results, bounded, measures
-from audit.stats.reference import Reference
+from audit.stats.reference import Reference, sum_by
 
 NO_POPULATION = "Smoothed estimates need this run's probability for every pair of the population."
 
@@ -28,11 +28,11 @@ def smoothed(reference: Reference) -> Results:
 
     # The squared error is the sum of p² + y − 2py, and only an unread pair's py is not known.
     def read(values: Floats) -> Floats:
-        sums = np.bincount(cells.of_pair, values * reference.labelled, cells.pairs.size)
+        sums = sum_by(cells.of_pair, values * reference.labelled, cells.pairs.size)
         return sums.reshape(cells.pairs.shape)
 
     unread_p = (cells.sum_p - read(reference.p)) / np.maximum(cells.unread, 1)
-    known_error = [part.count @ part.p**2 for part in population]
+    known_error = np.array([part.count @ part.p**2 for part in population])
     known_error += read(reference.label * (1 - 2 * reference.p)).sum(axis=1)
     error = known_error[:, None, None] + np.einsum("qc,qcbr->qbr", 1 - 2 * unread_p, unread)
 
@@ -45,7 +45,7 @@ def smoothed(reference: Reference) -> Results:
     bands = np.unique(cells.bands)[:, None] == cells.bands
     gaps = np.einsum("kc,qcbr->qkbr", bands, gaps, optimize=True)
 
-    started = reference.labels.any(axis=1)
+    started = reference.labels.sum(axis=1) > 0
     return Results(
         {
             name: _measures(totals[q], gaps[q]) if started[q] else measures({})

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from audit.stats.estimate import Floats, Ints, Mask
 from audit.stats.reference import MISSING, Reference
 from coding.errors import Refusal
+from review.sampling import MOST_PAIRS
+
+MOST_CELLS = 2000
 
 
 def from_table(
@@ -33,44 +36,59 @@ def from_table(
     unlabelled = np.isnan(label) | (label == MISSING)
     share = np.ones(rows) if weight is None else np.asarray(weight, float)
     share = np.where(unlabelled & np.isnan(share), 0, share)
-    if not rows:
-        raise Refusal("The table has no rows.")
+    if not 0 < rows <= MOST_PAIRS:
+        raise Refusal(f"The table has {rows:,} rows. It must have from 1 to {MOST_PAIRS:,}.")
     _require((p >= 0) & (p <= 1), "the probability must be between 0 and 1")
     _require(unlabelled | np.isin(label, (0, 1)), "the label must be 1, 0 or empty")
     positive = np.isfinite(share) & ((share > 0) | (unlabelled & (share == 0)))
     _require(positive, "the weight must be a positive number")
 
     names, of_question = _keys(question, rows)
-    _, key = _keys(stratum, rows)
+    narrative = np.arange(rows) if cluster is None else _keys(cluster, rows)[1]
+    cell = _keys(of_question * rows + _keys(stratum, rows)[1], rows)[1]
+    size = np.bincount(cell, share)[cell]
+    if stratum_size is not None:
+        size = np.asarray(stratum_size, float)
+        enough = np.isfinite(size) & (size >= np.bincount(cell)[cell])
+        _require(enough, "the stratum's size is missing or below its number of rows")
+        first = np.unique(cell, return_index=True)[1]
+        _require(size == size[first[cell]], "the stratum's size differs between its rows")
+    _require(size > 0, "its stratum has no weight; give the stratum's size")
+    labels = np.bincount(cell, ~unlabelled)[cell]
+    # An unlabelled row gets an average weight, for when it is counted as right or wrong.
+    read = np.bincount(cell, share * ~unlabelled)[cell]
+    share = size * np.where(unlabelled, 1 / labels.clip(1), share / np.where(read > 0, read, 1))
+
+    # One cluster shows nothing of its stratum's variance, so such strata are collapsed into one.
+    units = np.unique((cell * rows + narrative)[~unlabelled]) // rows
+    lonely = np.bincount(units, minlength=rows)[cell] == 1
+    if stratum_size is not None:
+        lonely &= labels < size
+    part = size / np.bincount(cell)[cell]
+    cell = np.where(lonely, -1, cell)
+
     strata = np.zeros(rows, np.int64)
     for q in range(len(names)):
         own = of_question == q
-        index = np.unique(key[own], return_inverse=True)[1]
+        index = np.unique(cell[own], return_inverse=True)[1]
         # Ordered by probability, so that neighbours by number are neighbours in fact.
         mean = np.bincount(index, p[own]) / np.bincount(index)
         strata[own] = mean.argsort().argsort()[index]
+        if len(names) * len(mean) > MOST_CELLS:
+            raise Refusal(f"Questions times strata may be at most {MOST_CELLS:,}.")
     width = int(strata.max()) + 1
-    cell = of_question * width + strata
-    sizes = np.bincount(cell, share, len(names) * width)
-    drawn = np.bincount(cell)[cell]
-    if stratum_size is not None:
-        sizes[cell] = given = np.asarray(stratum_size, float)
-        _require(np.isfinite(given) & (given >= drawn), "the stratum's size is below its rows")
-        _require(sizes[cell] == given, "the stratum's size differs between its rows")
-    _require(sizes[cell] > 0, "its stratum has no weight; give the stratum's size")
-    typical = np.bincount(cell, share)[cell] / np.maximum(np.bincount(cell, share > 0), 1)[cell]
+    sizes = np.bincount(of_question * width + strata, part, len(names) * width)
+    counted = stratum_size is not None
     sample = Reference.from_sample(
         questions=[str(name) for name in names],
         question=of_question,
-        narrative=np.arange(rows) if cluster is None else cluster,
+        narrative=narrative,
         p=p,
         label=label,
-        sizes=sizes.reshape(-1, width),
+        sizes=(sizes.round(6) if counted else sizes).reshape(-1, width),
         threshold=threshold,
         seed=seed,
     )
-    share = np.where(share > 0, share, np.where(typical > 0, typical, 1))
-    counted = stratum_size is not None
     span = np.stack(
         [_span(p[of_question == q], strata[of_question == q], width) for q in range(len(names))]
     )

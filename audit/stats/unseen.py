@@ -28,7 +28,7 @@ def unseen(reference: Reference) -> Unseen:
     cells, sizes = reference.sizes.size, reference.sizes.ravel()
     share = reference.share * reference.labelled
     heaviest = np.zeros(cells)
-    np.maximum.at(heaviest, reference.cell, share)
+    np.maximum.at(heaviest, *reference.units)
     draws = np.random.default_rng([reference.seed, 1]).standard_exponential(
         (2, 1, reference.repeats)
     )

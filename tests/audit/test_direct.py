@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from audit.stats.direct import design_effect, direct, sensitivity
+from audit.stats.estimate import NO_LABELS, Estimate
 from audit.stats.groups import calibration_groups
 from audit.stats.reference import Landscape, Reference
 from audit.stats.table import from_table
@@ -228,3 +229,24 @@ def test_unlabelled_pairs_count_as_errors_and_as_correct():
 def test_a_bad_table_is_refused_with_its_row(columns, message):
     with pytest.raises(Refusal, match=message):
         from_table(**{"p": [0.1, 0.9], "label": [0, 1]} | columns)
+
+
+@pytest.mark.parametrize("per_stratum", [1, 2, 4])
+def test_many_tiny_strata_do_not_shrink_the_interval(per_stratum):
+    label = np.random.default_rng(5).random(1200) < 0.5
+    reference = from_table(p=[0.9] * 1200, label=label, stratum=np.arange(1200) // per_stratum)
+    precision = direct(replace(reference, repeats=3000)).overall.precision
+    assert precision.high - precision.low == pytest.approx(3.92 * np.sqrt(0.25 / 1200), rel=0.12)
+
+
+def test_rows_of_one_cluster_count_as_one_label():
+    once = from_table(p=[0.9] * 5, label=[1] * 5)
+    often = from_table(p=[0.9] * 500, label=[1] * 500, cluster=np.arange(500) % 5)
+    assert direct(often).overall.precision.low == pytest.approx(direct(once).overall.precision.low)
+
+
+def test_a_sample_that_nobody_has_reached_gives_reasons():
+    reference = sample()[0]
+    nothing = reference.subset(np.zeros(len(reference.p), bool))
+    assert direct(nothing).overall.f1 == Estimate(reason=NO_LABELS)
+    assert design_effect(nothing).effective_size is None

@@ -12,6 +12,7 @@ from scipy.stats import norm
 
 from audit.stats.added import added_counts
 from audit.stats.direct import direct
+from audit.stats.estimate import NO_LABELS
 from audit.stats.hierarchy import Prior, posterior_log_odds
 from audit.stats.planning import expected_widths, top_up_gains
 from audit.stats.reference import Landscape, Reference
@@ -199,3 +200,10 @@ def test_a_top_up_goes_first_to_the_question_with_the_fewest_labels():
     assert [gain.question for gain in gains] == ["b", "a"]
     assert sum(gains[0].add) == 2 * 3600 // 82
     assert gains[0].expected_width < 0.7 * gains[0].width
+
+
+def test_a_sample_that_nobody_has_reached_gives_reasons():
+    assert smoothed(sample(counts=0)[0]).overall.f1.reason == NO_LABELS
+    assert added(counts=0).total.added.estimate is None
+    assert added(names=[]).factors == {}
+    assert top_up_gains(sample(counts=0)[0], Pace(3)) == []

@@ -125,3 +125,11 @@ def test_the_order_for_coders_says_nothing_of_the_numbers():
     order = shuffled(np.r_[:2000, :5], seed=3)
     assert sorted(order) == list(range(2000))
     assert abs(spearmanr(narrative_numbers(3, 2000)[order], np.arange(2000))[0]) < 0.07
+
+
+def test_a_sample_too_large_to_audit_is_refused():
+    lines = line_up(np.tile(P, 20), seed=0)
+    with pytest.raises(Refusal, match="at most 200,000 pairs"):
+        allocate(lines, 1e6, PACE)
+    with pytest.raises(Refusal, match="at most 200,000 pairs"):
+        set_by_hand(lines, [50_000] * 6, NAMES)
