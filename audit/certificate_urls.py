@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from audit import certificate_views
+
+urlpatterns = [
+    path("routes/<int:number>/certificate/", certificate_views.certificate_page, name="certificate")
+]

@@ -1,0 +1,34 @@
+"""Advance a route once its last check has a label. These run inside a coder's submission."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.dispatch import receiver
+
+from coding.models.studies import Study
+from coding.signals import labels_changed, narratives_changed
+from review.models.routes import Check, Route
+from review.models.work import Pair
+
+
+@receiver(labels_changed)
+def follow_labels(study: Study, pairs: Sequence[Pair], **_: Any) -> None:
+    _follow(study, Check.objects.filter(pair__in=[pair.pk for pair in pairs]))
+
+
+@receiver(narratives_changed)
+def follow_narratives(study: Study, narrative_ids: list[int], **_: Any) -> None:
+    """A check that fails the privacy screen stops waiting, though its pair's status is the same."""
+    _follow(study, Check.objects.filter(pair__narrative__in=narrative_ids))
+
+
+def _follow(study: Study, changed: QuerySet[Check]) -> None:
+    for route in set(changed.values_list("stage__routed__route", flat=True)):
+        checks = Check.objects.filter(stage__routed__route=route, stage__latest=True)
+        if not checks.filter(Check.WAITING, stage__routed__question__current=True).exists():
+            # SciPy is slow to import, and every command loads this module.
+            from review.routing.advance import advance_soon
+
+            Route.objects.filter(pk=route).update(advanced=False)
+            advance_soon(study)

@@ -1,0 +1,58 @@
+"""A route's progress in a few numbers and one sentence, without reading its arrays."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q
+
+from review.batches import study_pace
+from review.models.routes import Check, Route, RoutedQuestion
+from review.models.work import Batch, Pair
+from review.pace import Pace
+
+
+@dataclass(frozen=True)
+class Status:
+    route: Route
+    state: str  # checking, advancing, reviewing, out of hours, finished or ended
+    sentence: str
+    disputes: int
+    hours: float  # queued so far
+
+
+def hours_queued(batch: Batch, pace: Pace) -> float:
+    reading = batch.narrative_count * pace.seconds_per_narrative
+    return pace.coders * (reading + batch.pair_count * pace.seconds_per_judgment) / 3600
+
+
+def route_status(route: Route) -> Status:
+    pace, review = study_pace(route.study), route.review_batch
+    hours = sum(hours_queued(batch, pace) for batch in route.batches)
+    live = route.questions.filter(RoutedQuestion.LIVE)
+    if not live.exists():
+        sentence = "It was stopped or replaced, or its questions or the flag threshold changed."
+        return Status(route, "ended", sentence, 0, hours)
+
+    checks = Check.objects.filter(stage__routed__in=live, stage__latest=True).aggregate(
+        waiting=Count("pk", filter=Check.WAITING),
+        disputes=Count("pk", filter=Q(pair__status=Pair.Status.DISPUTED)),
+    )
+    disputed = Pair.objects.filter(study=route.study, status=Pair.Status.DISPUTED)
+    disputes = checks["disputes"] if checks["waiting"] else disputed.filter(batch=review).count()
+    rulings = f", and {disputes:,} a ruling" * bool(disputes)
+    if checks["waiting"]:
+        state, sentence = "checking", f"{_need(checks['waiting'] - disputes, 'check')}{rulings}."
+    elif not route.advanced:
+        state, sentence = "advancing", "Its next pairs are about to be queued."
+    elif review.open_count or disputes:
+        state, sentence = "reviewing", f"{_need(review.open_count, 'pair')}{rulings}."
+    elif route.left:
+        state, sentence = "out of hours", "All that the hours allow has been read."
+    else:
+        state, sentence = "finished", "All that it queued has been read."
+    if route.left:
+        sentence += f" Pairs left pending for lack of hours: {route.left:,}."
+    return Status(route, state, sentence, disputes, hours)
+
+
+def _need(count: int, noun: str) -> str:
+    return f"1 {noun} needs verdicts" if count == 1 else f"{count:,} {noun}s need verdicts"
