@@ -1,10 +1,11 @@
 """Smoothed estimates: the labels as they are, and the smoothed curve for every unread pair."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from audit.stats.curve import Cells, hull
 from audit.stats.direct import left_out
-from audit.stats.estimate import NO_LABELS, Floats
+from audit.stats.estimate import NO_LABELS, TAIL, Floats
 from audit.stats.measures import FORMULAS, Measures, Results, bounded, measures
 from audit.stats.reference import Reference, sum_by
 
@@ -60,8 +61,9 @@ def _measures(totals: Floats, gaps: Floats, note: str | None = None) -> Measures
     centre = np.median(totals[:, 0], axis=-1)
     gaps = gaps / totals[:4].sum(axis=0)
     error = np.abs(gaps).sum(axis=0)
-    # Doubt about a gap can only raise its absolute value, so the lower bound fixes the signs.
-    least = hull(np.tensordot(np.sign(np.median(gaps[:, 0], axis=-1)), gaps, 1))[0]
+    # Doubt about a gap can only raise its absolute value: count only what clears that doubt.
+    cleared = np.abs(gaps.mean(axis=-1)) + ndtri(TAIL / len(gaps)) * gaps.std(axis=-1)
+    least = cleared.clip(0).sum(axis=0).min()
     return measures(
         {
             name: bounded(name, float(formula(centre)), *hull(formula(totals)), note)

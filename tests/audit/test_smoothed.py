@@ -207,3 +207,12 @@ def test_a_sample_that_nobody_has_reached_gives_reasons():
     assert added(counts=0).total.added.estimate is None
     assert added(names=[]).factors == {}
     assert top_up_gains(sample(counts=0)[0], Pace(3)) == []
+
+
+def test_a_calibrated_model_is_not_called_miscalibrated():
+    p = np.random.default_rng(6).beta(0.15, 0.9, (1, 200_000)).round(2)
+    y = np.random.default_rng(7).random(p.shape) < p
+    truth = np.abs(np.bincount(np.rint(100 * p[0]).astype(int), (p - y)[0])).sum() / p.size
+    references = [sample(p, y, 300, seed)[0] for seed in range(10)]
+    for method in (direct, smoothed):
+        assert sum(holds(method(r).overall.ece, truth) for r in references) >= 9
