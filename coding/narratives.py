@@ -39,7 +39,7 @@ def narrative_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
             Narrative(study=study, position=at, key=row["id"] or "", original=row["text"] or "")
             for at, row in zip(part, rows, strict=True)
         ]
-        for narrative, failed in zip(made, _fail_screen(study, part), strict=True):
+        for narrative, failed in zip(made, fail_screen(study, part), strict=True):
             if not narrative.original:
                 narrative.status = Narrative.Status.ERASED
             elif failed:
@@ -81,13 +81,13 @@ def apply_privacy_screen(study: Study) -> None:
         stale=False,
     )
     rows = np.array(exposed.values_list("pk", "position"), dtype=np.int64).reshape(-1, 2)
-    failed = rows[_fail_screen(study, rows[:, 1].tolist()), 0].tolist()
+    failed = rows[fail_screen(study, rows[:, 1].tolist()), 0].tolist()
     change_narratives(
         study, failed, status=Narrative.Status.WITHHELD, withheld_reason=SCREEN_REASON
     )
 
 
-def _fail_screen(study: Study, positions: list[int]) -> list[bool]:
+def fail_screen(study: Study, positions: list[int]) -> list[bool]:
     failed = np.zeros(len(positions), dtype=bool)
     for run in Run.objects.filter(study=study, column__name=PRIVACY_SCREEN, column__pin=""):
         answers = Store(study, run).take([PRIVACY_SCREEN], positions)[PRIVACY_SCREEN]

@@ -16,7 +16,7 @@ from coding.errors import Refusal
 from coding.models.corpus import Column, Narrative
 from coding.models.scoring import SILENCE, Call, Scoring
 from coding.models.studies import Study
-from coding.narratives import _fail_screen, redacted
+from coding.narratives import fail_screen, redacted
 from coding.scoring.answers import Questions
 from coding.scoring.endpoints import Endpoint, permitted
 from coding.scoring.patience import Patience
@@ -66,7 +66,7 @@ def ask(
     row_of = {position: row for row, position in enumerate(positions)}
     in_use = Narrative.objects.filter(study=study, stale=False)
     released = {n.position: n for n in in_use.filter(released=True) if n.position in row_of}
-    screened = zip(positions, _fail_screen(study, list(positions)), strict=True)
+    screened = zip(positions, fail_screen(study, list(positions)), strict=True)
     barred = {position for position, failed in screened if failed and position not in released}
     hidden: dict[str, list[str]] = {}
     for narrative in released.values():
