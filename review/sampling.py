@@ -19,7 +19,7 @@ from review.strata import STRATA, flagged_strata, stratify, stratum_names
 
 FEWEST_PER_STRATUM = 2
 MOST_PER_STRATUM = 50_000
-MOST_PAIRS = 200_000  # an audit holds every pair's replicate weights in memory
+MOST_PAIRS = 100_000  # an audit holds every pair's replicate weights in memory
 PRECISION_STAKE = 3
 SHARED_COST = 0.25
 # Streams of our own: a corpus may itself have been sampled or sorted with NumPy and the same seed.

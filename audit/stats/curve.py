@@ -105,7 +105,10 @@ class Cells:
 
     def _prior(self, belief: Belief) -> Prior:
         p = self.sum_p.sum(axis=0) / np.maximum(self.pairs.sum(axis=0), 1)
-        x, drawn, own = log_odds(p, 0.005), self.keys // BANDS, stratify(p, self.threshold)
+        x, drawn, own = log_odds(p, 0.01), self.keys // BANDS, stratify(p, self.threshold)
+        # Confidence beyond 0.01 or 0.99 may mean much or nothing: the labels decide.
+        beyond = log_odds(p, 1e-4) - x
+        x = x + beyond / 4
         steps = (drawn[:, None] == drawn).astype(float)
         second = np.zeros_like(steps)
         if not self.aligned:
@@ -118,6 +121,7 @@ class Cells:
         parts = np.stack([np.ones_like(line), line, bend, steps, np.outer(drawn == 0, drawn == 0)])
         shared, *guesses = np.tensordot(np.square([belief.shared, *belief.own]), parts, 1)
         noise = BAND_SPREAD**2 * np.eye(len(x))
+        shared += np.outer(beyond, beyond) / 4 + np.diag(beyond**2) / 16
         return Prior(belief.level + belief.slope * x, shared + noise, np.stack(guesses) + noise)
 
 

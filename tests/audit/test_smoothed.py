@@ -216,3 +216,12 @@ def test_a_calibrated_model_is_not_called_miscalibrated():
     references = [sample(p, y, 300, seed)[0] for seed in range(10)]
     for method in (direct, smoothed):
         assert sum(holds(method(r).overall.ece, truth) for r in references) >= 9
+
+
+@pytest.mark.parametrize("floor", [0, 0.01])
+def test_extreme_continuous_scores_neither_invent_misses_nor_hide_them(floor):
+    p = np.random.default_rng(8).beta(0.05, 1, (3, 100_000))
+    y = np.random.default_rng(9).random(p.shape) < np.maximum(p, floor)
+    found = smoothed(sample(p, y, np.array([4000, 600, 300, 300, 300, 100]))[0]).overall.prevalence
+    assert found.estimate == pytest.approx(y.mean(), rel=0.04)
+    assert holds(found, y.mean())

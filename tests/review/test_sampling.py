@@ -129,7 +129,7 @@ def test_the_order_for_coders_says_nothing_of_the_numbers():
 
 def test_a_sample_too_large_to_audit_is_refused():
     lines = line_up(np.tile(P, 20), seed=0)
-    with pytest.raises(Refusal, match="at most 200,000 pairs"):
+    with pytest.raises(Refusal, match="at most 100,000 pairs"):
         allocate(lines, 1e6, PACE)
-    with pytest.raises(Refusal, match="at most 200,000 pairs"):
+    with pytest.raises(Refusal, match="at most 100,000 pairs"):
         set_by_hand(lines, [50_000] * 6, NAMES)
