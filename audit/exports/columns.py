@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from audit.exports.formats import Sheet
+from audit.recalibrated import stored_maps
 from coding.models.corpus import Run
 from coding.models.studies import Study
 from coding.store import Store
@@ -12,19 +13,22 @@ from coding.store import Store
 
 def narratives(study: Study) -> Sheet:
     store = Store(study)
-    first = ["id", "text", "year", "severity"]
-    names = first + [name for name in store.names if name not in (*first, "empty")]
+    optional = [name for name in store.names if name == "random" or name.startswith("coded_")]
+    names = ["id", "text", "year", "severity", *optional]
     return Sheet(store.rows, map(_unerased, _scan(store, names, blocks=4)))
 
 
 def scores(study: Study, run: Run) -> Sheet:
     store, answers = Store(study), Store(study, run)
     answers.rows = store.rows
+    maps = {name: apply for name, apply in stored_maps(run).items() if name in answers.names}
     headers = ["id", *(name if name == "random" else f"p_{name}" for name in answers.names)]
+    headers += [f"recalibrated_{name}" for name in maps]
 
     def tables() -> Iterator[pa.Table]:
         for ids, table in zip(_scan(store, ["id"]), _scan(answers, answers.names), strict=True):
-            yield _unerased(pa.table([ids["id"], *table.columns], headers))
+            mapped = [apply(table[name].to_numpy()) for name, apply in maps.items()]
+            yield _unerased(pa.table([ids["id"], *table.columns, *mapped], headers))
 
     return Sheet(store.rows, tables())
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 
+from audit.dataset import dataset
 from audit.exports import columns, reference, work
 from audit.exports.formats import encode, format_of
 from coding.errors import Refusal
@@ -39,7 +40,11 @@ KINDS = {
     "queue": Kind(
         "Queue", "The pairs that still need verdicts, in the order that coders get them."
     ),
-    "scores": Kind("Scores", "A run’s probabilities, exactly as they were given.", ("run",)),
+    "scores": Kind(
+        "Scores",
+        "A run’s probabilities, exactly as they were given, and recalibrated after an audit.",
+        ("run",),
+    ),
     "narratives": Kind(
         "Narratives", "The original, unredacted text, with years, severities and coded fields."
     ),
@@ -77,8 +82,6 @@ def export(
         about = [f"sample {drawn.number}", f"run {scored}", *["de-identified"] * deidentified]
     elif kind in ("scores", "dataset"):
         scored = find_run(study, run)
-        if kind == "dataset":
-            from audit.dataset import dataset
         sheet = (columns.scores if kind == "scores" else dataset)(study, scored)
         about = [f"run {scored}"]
     else:

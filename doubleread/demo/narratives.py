@@ -18,13 +18,13 @@ SEVERITIES = ("no injury", "possible injury", "minor injury", "serious injury", 
 RECORDED = {
     "alcohol_involved": 0.8,
     "animal_involved": 0.85,
-    "drug_involved": 0.55,
+    "drug_involved": 0.65,
     "fatigue": 0.7,
-    "hydroplane": 0.55,
-    "medical_episode": 0.5,
-    "phone_use": 0.35,
+    "hydroplane": 0.7,
+    "medical_episode": 0.65,
+    "phone_use": 0.55,
     "unbelted": 0.7,
-    "wrong_way": 0.55,
+    "wrong_way": 0.65,
 }
 RECORDED_UNSTATED = 0.003
 UPPER_CASE_SHARE = 0.3
