@@ -86,9 +86,11 @@ class _Scopes:
         self.totals = np.einsum("tscr,sc->tsr", mix[:, cells], sizes[cells])
         # What turning an average pair into each kind adds: (totals, side, set, cell, kind).
         self.turn = extra.tally[:, :, cells] - mix[:, None, cells, :1]
-        self.moves = self.turn * extra.typical[:, cells, None]
+        # An unseen label speaks for all strata of its set, but for no more pairs than they hold.
+        self.most = extra.room[:, cells].sum(axis=2, keepdims=True)
+        self.moves = self.turn * np.minimum(extra.typical[:, cells], self.most)[..., None]
         # Moves are compared from just inside the range, where a zero cannot hide their direction.
-        nudge = 1e-6 * (self.turn * (extra.possible * sizes)[:, cells, None]).mean(axis=(1, 3, 4))
+        nudge = 1e-6 * (self.turn * ((extra.room > 0) * sizes)[:, cells, None]).mean(axis=(1, 3, 4))
         self.start = self.totals[..., 0] + nudge
 
     def interval(self, formula: Formula) -> Floats:
@@ -105,7 +107,8 @@ class _Scopes:
         for side, gains in enumerate(gain(self.moves).reshape(2, len(sets), -1)):
             column, kind = np.divmod(gains.argmax(axis=1), 2)
             cell.append(self.cells[sets, column])
-            pairs.append(self.extra.replicates[side, cell[side]] * (gains.max(axis=1) > 0)[:, None])
+            most = self.most[side] * (gains.max(axis=1, keepdims=True) > 0)
+            pairs.append(np.minimum(self.extra.replicates[side, cell[side]], most))
             tally.append(self.extra.tally[:, side, cell[side], kind, None])
         # Two unseen labels in one stratum dilute each other as well as the labels that were seen.
         shares = (
@@ -117,7 +120,7 @@ class _Scopes:
         for side in range(2):
             totals += pairs[side] * diluted[side] * (tally[side] - self.mix[:, cell[side], 1:])
         if self.empty.any():
-            possible = self.extra.possible[:, self.cells, None]
+            possible = self.extra.room[:, self.cells, None] > 0
             gains = np.where(possible, gain(self.turn * self.empty[..., None] * 1e-3), -np.inf)
             for row, column in np.argwhere(self.empty):
                 sides, kinds = np.unravel_index(gains[:, row, column].argmax(), (2, 2))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.stats.estimate import Floats, Mask
+from audit.stats.estimate import Floats
 from audit.stats.measures import tallies
 from audit.stats.reference import Reference, sum_by
 
@@ -19,7 +19,7 @@ class Unseen:
     """Cells are `sizes.flat`. Side 0 is the flags; kind 0 is a yes."""
 
     tally: Floats  # (totals, side, cells, kind): what one such pair adds
-    possible: Mask  # (side, cells)
+    room: Floats  # (side, cells): the most pairs that can lie there
     typical: Floats  # (side, cells): the pairs that it stands for
     replicates: Floats  # (side, cells, repeats): the same under each replicate
 
@@ -42,11 +42,11 @@ def unseen(reference: Reference) -> Unseen:
         # In a stratum that is nearly all read, what is left still comes in whole pairs.
         pairs = np.maximum(pairs, np.minimum(heaviest > 0, sizes * unread)[:, None])
     room = _room(reference)
-    pairs = np.minimum(pairs, room[..., None])
+    pairs *= room[..., None] > 0
     # The most confident probability on each side has both the best and the worst squared error.
     p = reference.span.reshape(-1, 2).T[::-1, :, None]
     flag = np.broadcast_to(np.array([True, False])[:, None, None], p.shape)
-    return Unseen(tallies(p, flag, np.array([1, 0])), room > 0, pairs[..., -1], pairs[..., :-1])
+    return Unseen(tallies(p, flag, np.array([1, 0])), room, pairs[..., -1], pairs[..., :-1])
 
 
 def _room(reference: Reference) -> Floats:

@@ -250,3 +250,13 @@ def test_a_sample_that_nobody_has_reached_gives_reasons():
     nothing = reference.subset(np.zeros(len(reference.p), bool))
     assert direct(nothing).overall.f1 == Estimate(reason=NO_LABELS)
     assert design_effect(nothing).effective_size is None
+
+
+def test_false_flags_of_another_run_that_the_sample_missed_stay_within_the_interval():
+    p = np.tile(np.r_[[0.01] * 20_000, [0.99] * 300], (3, 1))
+    other = np.where(np.arange(20_300) % 100 == 0, 0.99, p)
+    reference, at = sample(p, (p > 0.5).astype(int), 30)
+    population = [Landscape.of(row, 0.5, stratify(p[0], 0.5)) for row in other]
+    unseen = reference.with_run(other[at], population).subset((other == p)[at])
+    precision = direct(unseen).overall.precision
+    assert 0.3 < precision.low < 300 / 500 < precision.estimate
