@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 from audit.references import SampledPairs
 from audit.stats.budget import Flags
 from audit.stats.coded import AgainstField, against_field
-from audit.stats.estimate import Floats, Ints
+from audit.stats.estimate import Floats, Ints, Mask
 from audit.stats.landscape import Landscape
 from audit.stats.uncoded import CodedField
 from coding.charts import landscape_counts
 from coding.models.corpus import Run
 from coding.progress import Progress
+from coding.runs import Population
 from coding.store import Store
 from review.strata import stratify
 
@@ -45,8 +46,10 @@ class Corpus:
         for store in (narratives, *others.values()):
             store.rows = population.narratives.rows
 
-        self.years, year = _groups(narratives.read("year"), population.eligible)
-        self.severities, severity = _groups(narratives.read("severity"), population.eligible)
+        fullest = pairs.names[np.argmax(np.sum(sample.sizes, axis=1))]
+        scored = ~np.isnan(population.probabilities(fullest))
+        self.years, year = _groups(narratives.read("year"), scored)
+        self.severities, severity = _groups(narratives.read("severity"), scored)
         self.year, self.severity = year[position], severity[position]
         self.coded = np.full(len(position), np.nan)
         self.scores = {each: Scores(self.coded.copy()) for each in (sample.run, *others)}
@@ -55,12 +58,8 @@ class Corpus:
         self.fields: dict[str, CodedField] = {}
         self.against_fields: dict[str, AgainstField] = {}
 
-        self.size = int(population.eligible.sum())
-        random = ~np.isnan(population.narratives.numbers("empty"))
-        for store in (population.narratives, population.scores):
-            if "random" in store.names:
-                random &= store.mask("random")
-        self.scale = study.corpus_size / int(random.sum()) if study.corpus_size else 1.0
+        self.size = int(scored.sum())
+        self.stands_for, self.scale = _scaling(population, fullest, self.size)
         self.duration = study.corpus_years or len(set(self.years) - {UNKNOWN}) or None
 
         for q, name in enumerate(pairs.names):
@@ -69,9 +68,7 @@ class Corpus:
             audited = drawn = population.probabilities(name)
             stratum = stratify(drawn, threshold)
             for each, scores in self.scores.items():
-                p = drawn
-                if each in others:
-                    p = np.where(stratum < 0, np.nan, others[each].numbers(name))
+                p = _comparable(others[each], name, stratum >= 0) if each in others else drawn
                 scores.p[own] = p[position[own]]
                 scores.population.append(Landscape.of(p, threshold, stratum))
                 audited = p if each == run else audited
@@ -93,7 +90,32 @@ class Corpus:
                 )
 
 
-def _groups(column: pa.ChunkedArray, eligible: np.ndarray) -> tuple[list[str], Ints]:
+def _comparable(run: Store, question: str, population: Mask) -> Floats:
+    """Another run's probabilities within the population, less any that it chose to score."""
+    p = np.where(population, run.numbers(question), np.nan)
+    partial = "random" in run.names and np.isnan(p[population]).any()
+    # A screen's hits are no random part of a stratum. A run of the sample has no random rows.
+    if partial and (random := run.mask("random")).any():
+        p[~random] = np.nan
+    return p
+
+
+def _scaling(population: Population, question: str, scored: int) -> tuple[int | None, float]:
+    """The larger corpus that the scored narratives stand for, if any, and the factor up to it."""
+    narratives, run = population.narratives, population.scores
+    empty = narratives.numbers("empty")
+    random = narratives.mask("random") if "random" in narratives.names else ~np.isnan(empty)
+    readable = random & (empty == 0)
+    if size := narratives.study.corpus_size:
+        # Empty narratives are part of the corpus, and nothing is counted in them.
+        return size, float(size * readable.sum() / random.sum() / scored)
+    # A run that marks random rows and scores every narrative belongs to an enriched study.
+    if "random" in run.names and np.isnan(run.numbers(question)[readable]).mean() > 0.01:
+        return int(readable.sum()), float(readable.sum() / scored)
+    return None, 1.0
+
+
+def _groups(column: pa.ChunkedArray, eligible: Mask) -> tuple[list[str], Ints]:
     """The population's commonest values in order, and each row's index among them."""
     counts = pc.value_counts(column.filter(pa.array(eligible)).drop_null())
     commonest = pc.array_sort_indices(counts.field("counts"), order="descending")[:MOST_GROUPS]

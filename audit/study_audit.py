@@ -126,7 +126,7 @@ def _inputs(pairs: SampledPairs, run: Run, target: float, corpus: Corpus, drawn:
         "coders_per_pair": study.coders_per_pair,
         "hours": sample.hours,
         "population": corpus.size,
-        "corpus_size": study.corpus_size,
+        "corpus_size": corpus.stands_for,
         "years": corpus.duration,
         "pairs": len(pairs.p),
         "narratives": len(set(pairs.position.tolist())),

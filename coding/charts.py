@@ -53,12 +53,35 @@ _drawing = threading.Lock()  # matplotlib's settings are global
 
 
 @dataclass(frozen=True)
+class Cell:
+    text: str
+    small: str = ""  # a second line, such as an interval
+    note: str = ""  # listed under the table
+    url: str = ""
+    tone: str = ""  # shows the text as a tag of this kind
+
+
+@dataclass(frozen=True)
 class Table:
-    """The first cell of a row is its heading."""
+    """The first cell of a row is its heading. `terms` explain the columns."""
 
     caption: str
-    columns: Sequence[Any]
-    rows: Sequence[Sequence[Any]]
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    terms: Sequence[tuple[str, str]] = ()
+    numeric: bool = True
+    total: bool = False  # the last row sums up the others
+
+    @property
+    def notes(self) -> list[str]:
+        cells = (cell for row in self.rows for cell in row if isinstance(cell, Cell))
+        return list(dict.fromkeys(cell.note for cell in cells if cell.note))
+
+    def numbered(self) -> list[list[tuple[Cell, int | None]]]:
+        """Each cell with the number of its note."""
+        numbers = {note: number for number, note in enumerate(self.notes, 1)}
+        rows = ([c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows)
+        return [[(cell, numbers.get(cell.note)) for cell in row] for row in rows]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from audit.commands import add_output_options, put_out
+from audit.commands import add_output_options, check_report, put_out
 from audit.snapshots import take_snapshot
 from coding.commands import StudyCommand
 from coding.models.studies import Study
@@ -16,6 +16,7 @@ class Command(StudyCommand):
         add_output_options(parser)
 
     def perform_on(self, study: Study, **options: Any) -> None:
+        check_report(options["report"])
         snapshot = take_snapshot(
             study=study,
             actor=None,

@@ -1,0 +1,95 @@
+"""Auditing a file of probabilities and labels that belongs to no study."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from audit.snapshots import check_target
+from audit.stats.analysis import Json, analyse
+from audit.stats.table import from_table
+from coding.errors import Refusal
+from coding.progress import Progress, unwatched
+from coding.reading import Field, match_columns, open_table, values
+
+MOST_ROWS = 200_000
+MOST_QUESTIONS = 200
+MOST_CELLS = 5_000  # questions times the most strata that one has
+FIELDS = (
+    Field("p", ("p|probability|prob",), required=True),
+    Field("label", required=True),
+    Field("weight"),
+    Field("stratum"),
+    Field("stratum_size"),
+    Field("cluster", ("cluster", "narrative", "id")),
+    Field("question"),
+)
+KEYS = ("stratum", "cluster", "question")
+
+
+def audit_table(
+    path: Path,
+    *,
+    columns: Mapping[str, str],
+    threshold: float,
+    target: float,
+    seed: int,
+    progress: Progress = unwatched,
+) -> Json:
+    """`columns` names the column of any field whose header is not the field's own name."""
+    check_target(target)
+    if not 0 < threshold < 1 or seed < 0:
+        raise Refusal("The threshold must lie between 0 and 1, and the seed must not be negative.")
+    found, matched = _read(path, columns)
+    questions, strata = (
+        found.get(key, np.zeros(len(found["p"]))) for key in ("question", "stratum")
+    )
+    names = np.unique(questions)
+    if len(names) > MOST_QUESTIONS:
+        raise Refusal(f"{path.name} has {len(names):,} questions. The limit is {MOST_QUESTIONS}.")
+    if len(names) * max(len(np.unique(strata[questions == name])) for name in names) > MOST_CELLS:
+        raise Refusal(f"{path.name} has too many strata. The limit is {MOST_CELLS:,} in all.")
+    reference = from_table(**found, threshold=threshold, seed=seed)
+    inputs = {
+        "title": path.name,
+        "columns": matched,
+        "seed": seed,
+        "threshold": threshold,
+        "target": target,
+        "resamples": reference.repeats,
+        "pairs": len(reference.p),
+        "narratives": int(reference.cluster.max()) + 1,
+    }
+    return analyse(reference, target=target, progress=progress) | {"inputs": inputs}
+
+
+def _read(path: Path, chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
+    pieces: list[pa.Table] = []
+    with open_table(path, FIELDS, chosen=chosen.values()) as table:
+        matched = match_columns(table, FIELDS, chosen)
+        for batch in table.batches(matched):
+            if sum(map(len, pieces)) + len(batch.rows) > MOST_ROWS:
+                raise Refusal(f"{path.name} has more than {MOST_ROWS:,} rows, which is the limit.")
+            cells = batch.cells
+            piece = {"p": values.probabilities(cells["p"]), "label": values.yes_no(cells["label"])}
+            piece |= {key: values.texts(cells[key]) for key in KEYS if key in cells}
+            piece |= {k: values.numbers(cells[k]) for k in ("weight", "stratum_size") if k in cells}
+            for key in cells.keys() - {"label", "weight"}:
+                empty = pc.equal(piece[key], "") if key in KEYS else piece[key].is_null()
+                cells[key].reject(empty, "is missing.")
+            if "weight" in cells:
+                weight, labelled = piece["weight"].fill_null(0), piece["label"].is_valid()
+                bad = pc.or_(pc.less(weight, 0), pc.and_(labelled, pc.equal(weight, 0)))
+                cells["weight"].reject(bad, "is not a weight above 0.")
+            pieces.append(pa.table(piece))
+        table.problems.check()
+    if not sum(map(len, pieces)):
+        raise Refusal(f"{path.name} has no rows.")
+    whole = pa.concat_tables(pieces)
+    return {
+        key: column.to_numpy().astype(str) if key in KEYS else column.cast("float64").to_numpy()
+        for key, column in zip(whole.column_names, whole.columns, strict=True)
+    }, dict(matched)

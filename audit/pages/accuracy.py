@@ -1,0 +1,111 @@
+"""The summary in plain words, and how well flags match labels."""
+
+from collections.abc import Iterator
+
+from audit.pages.parts import COUNT, TITLES, Json, Part, Scope, figure, measure, table
+from audit.pages.plots import forest
+from coding.charts import Cell
+
+HEADLINE = {key: TITLES[key] for key in ("precision", "recall", "f1")}
+TONES = {"Yes": "success", "Probably": "info", "Probably not": "warning", "No": "error"}
+WIDE = 0.3
+
+
+def summary(scope: Scope) -> Iterator[Part]:
+    def findings(block: Json) -> list[Cell] | None:
+        if block is scope.results["overall"]:
+            return None
+        found = block["findings"].values()
+        return [Cell(f["answer"], f["detail"], tone=TONES.get(f["answer"], "plain")) for f in found]
+
+    columns = ["Can its flags be trusted?", "Can its probabilities be summed?"]
+    yield Part(
+        "In plain words",
+        f"Flags are trusted when at least {scope.inputs['target'] * 100:g}% of them are right. A "
+        "sum of probabilities is trusted when it is within a fifth of the true count. Yes and No "
+        "hold with 95% confidence; Probably is only where the evidence leans.",
+        tables=[scope.table("Findings", columns, findings, numeric=False)],
+    )
+
+
+def accuracy(scope: Scope) -> Iterator[Part]:
+    def every_measure(block: Json) -> list[Cell]:
+        return [measure(block, key) for key in TITLES]
+
+    recalls = [block["recall"] for block in scope.questions.values()]
+    wide = any(r["low"] is not None and r["high"] - r["low"] > WIDE for r in recalls)
+    yield Part(
+        "Direct estimates",
+        "Weighted to the population, with 95% intervals that assume nothing about the model."
+        + wide
+        * " Where recall has a wide interval, a few labels stand for a great many narratives with "
+        "a low probability, and cannot rule out misses among them.",
+        tables=[scope.table("Direct estimates", [*TITLES.values()], every_measure)],
+    )
+    yield Part(
+        "Smoothed estimates (model-based)",
+        "One curve of label against probability lets the questions learn from each other. These "
+        "estimates are sharper, and rest on that model: quote the direct ones to a sceptic.",
+        forest(
+            "forest",
+            "Each mark is an estimate and each line its 95% interval.",
+            scope.table(
+                "Direct and smoothed estimates",
+                [
+                    f"{title}, {kind}"
+                    for title in HEADLINE.values()
+                    for kind in ("direct", "smoothed")
+                ],
+                lambda b: [measure(each, key) for key in HEADLINE for each in (b, b["smoothed"])],
+            ),
+            [name for name, _ in scope.blocks],
+            HEADLINE,
+            {
+                "Direct": [block for _, block in scope.blocks],
+                "Smoothed (model-based)": [block["smoothed"] for _, block in scope.blocks],
+            },
+        ),
+        [scope.table("Smoothed", [*TITLES.values()], lambda b: every_measure(b["smoothed"]))],
+    )
+
+
+def labels(scope: Scope) -> Iterator[Part]:
+    def design(block: Json) -> list[str]:
+        found = block["design"]
+        counts = [found[key] for key in ("labels", "positives", "unlabelled", "effective_size")]
+        return [*(figure(count, COUNT) for count in counts), figure(found["design_effect"], ".1f")]
+
+    def extremes(block: Json) -> list[str] | None:
+        cases = block["sensitivity"].values()
+        return block["design"]["unlabelled"] and [
+            str(block["design"]["unlabelled"]),
+            *(" / ".join(measure(c, key).text for c in cases) for key in TITLES),
+        ]
+
+    columns = ["Labels", "Positive", "No label", "Effective size", "Design effect"]
+    yield Part(
+        "What the estimates rest on",
+        "Only drawn pairs are weighted. Fillers and reviews outside the sample play no part.",
+        tables=[scope.table("Labels", columns, design)],
+    )
+    unlabelled = scope.table("Sensitivity", ["No label", *TITLES.values()], extremes)
+    yield Part(
+        "Pairs without a label",
+        "Each figure if the run were wrong on all unclear, open and withheld pairs, and then if "
+        "it were right on all."
+        if unlabelled.rows
+        else "There are none among the pairs that coders have reached.",
+        tables=[unlabelled],
+    )
+    top_up = scope.results.get("top_up", {"gains": []})
+    if gains := [gain for gain in top_up["gains"] if gain["question"] in scope.questions]:
+        rows = [
+            [g["question"], figure(g["width"], ".2f"), figure(g["expected_width"], ".2f")]
+            for g in gains
+        ]
+        yield Part(
+            "Where a top-up would help most",
+            f"How much {top_up['hours']} more coder-hours would narrow the F1 interval, the "
+            "largest gain first.",
+            tables=[table("Top-up", ["Question", "Width now", "Expected width"], rows)],
+        )

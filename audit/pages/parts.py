@@ -1,0 +1,121 @@
+"""What a section is made of, and how its numbers are written."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from audit.pages.glossary import GLOSSARY
+from coding.charts import Cell, Chart, Table
+
+Json = dict[str, Any]
+Row = Sequence[str | Cell]
+
+TITLES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "prevalence": "Prevalence",
+    "accuracy": "Accuracy",
+    "kappa": "Kappa",
+    "brier": "Brier score",
+    "ece": "Calibration error",
+}
+STYLES = {"prevalence": ".2%", "accuracy": ".2%", "brier": ".4f", "ece": ".4f"}
+COUNT = ",.0f"
+NO_LABELS = "No sampled pair has a label yet."
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    text: str = ""
+    chart: Chart | None = None
+    tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A whole audit, or one of its questions. `link` gives the address of a question's page."""
+
+    results: Json
+    question: str | None = None
+    link: Callable[[str], str] | None = None
+
+    @property
+    def inputs(self) -> Json:
+        return self.results["inputs"]
+
+    @property
+    def focus(self) -> Json:
+        return (
+            self.results["questions"][self.question] if self.question else self.results["overall"]
+        )
+
+    @property
+    def questions(self) -> Json:
+        return {self.question: self.focus} if self.question else self.results["questions"]
+
+    @property
+    def blocks(self) -> list[tuple[str, Json]]:
+        """The questions, and the overall figures if there are several."""
+        overall = [("Overall", self.focus)] if len(self.questions) > 1 else []
+        return [*self.questions.items(), *overall]
+
+    def table(
+        self,
+        caption: str,
+        columns: Sequence[str],
+        cells: Callable[[Json], Row | None],
+        numeric: bool = True,
+    ) -> Table:
+        """A row for each block of which `cells` makes one."""
+        rows, total = [], False
+        for name, block in self.blocks:
+            if row := cells(block):
+                total = block is self.results["overall"]
+                url = self.link(name) if self.link and not total and not self.question else ""
+                rows.append([Cell(name, url=url), *row])
+        return table(caption, ["Question", *columns], rows, numeric, total)
+
+
+def table(
+    caption: str,
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    numeric: bool = True,
+    total: bool = False,
+) -> Table:
+    """A column is explained by its name, up to any comma."""
+    names = dict.fromkeys(column.split(",")[0] for column in columns)
+    terms = [(name, GLOSSARY[name]) for name in names if name in GLOSSARY]
+    return Table(caption, columns, list(rows), terms, numeric, total)
+
+
+def figure(value: float | None, style: str = ".3f") -> str:
+    return "–" if value is None else format(value, style.replace(",", "z,")).replace("-", "−")
+
+
+def estimate(found: Json, style: str = ".3f") -> Cell:
+    """An estimate over its interval, or a dash with the reason."""
+    exact = found["low"] is None or found["low"] == found["high"]
+    bounds = "" if exact else f"{figure(found['low'], style)} to {figure(found['high'], style)}"
+    return Cell(figure(found["estimate"], style), bounds, found.get("reason") or "")
+
+
+def measure(block: Json, name: str) -> Cell:
+    return estimate(block[name], STYLES.get(name, ".3f"))
+
+
+def spread(found: Json | None, style: str = ".3f", reason: str | None = None) -> Cell:
+    """A mean over random halves, over the range of their middle 95%."""
+    if found is None:
+        return missing(reason or NO_LABELS)
+    return estimate({**found, "estimate": found["mean"]}, style)
+
+
+def missing(reason: str) -> Cell:
+    return Cell("–", note=reason)
+
+
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
