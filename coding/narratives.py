@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 from django.db import transaction
 
+from coding.bulk import insert_rows
 from coding.errors import Refusal
 from coding.models.corpus import Narrative, Run
 from coding.models.studies import PRIVACY_SCREEN, Study
@@ -15,7 +17,7 @@ from coding.store import Store
 
 WITHHOLD_ABOVE = 0.2
 SCREEN_REASON = f"A run’s {PRIVACY_SCREEN} is above {WITHHOLD_ABOVE}."
-READ_AT_ONCE, SAVED_AT_ONCE = 20_000, 500
+READ_AT_ONCE, SAVED_AT_ONCE = 10_000, 500
 
 
 def redacted(study: Study, narrative: Narrative) -> str:
@@ -29,8 +31,7 @@ def redacted(study: Study, narrative: Narrative) -> str:
 
 def narrative_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
     """The id of the current `Narrative` row at each position, made where there is none."""
-    current = Narrative.objects.filter(study=study, stale=False)
-    known = dict(current.values_list("position", "pk"))
+    known = _current_ids(study, positions)
     missing = sorted(set(positions) - known.keys())
     for start in range(0, len(missing), READ_AT_ONCE):
         store, part = Store(study), missing[start : start + READ_AT_ONCE]
@@ -47,9 +48,15 @@ def narrative_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
                 narrative.withheld_reason = SCREEN_REASON
         for first in range(0, len(made), SAVED_AT_ONCE):
             _save(store, made[first : first + SAVED_AT_ONCE])
-    if missing:
-        known = dict(current.values_list("position", "pk"))
-    return {position: known[position] for position in positions}
+    return known | _current_ids(study, missing)
+
+
+def _current_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
+    current, found = Narrative.objects.filter(study=study, stale=False), {}
+    for start in range(0, len(positions), READ_AT_ONCE):
+        rows = current.filter(position__in=positions[start : start + READ_AT_ONCE])
+        found.update(rows.values_list("position", "pk"))
+    return found
 
 
 @transaction.atomic
@@ -59,7 +66,10 @@ def _save(store: Store, narratives: list[Narrative]) -> None:
     if Store(store.study).blocks.get("text") != store.blocks.get("text"):
         raise Refusal("The study’s narratives changed meanwhile. Run this again.")
     narratives_needed.send(Narrative, study=store.study, narratives=narratives)
-    Narrative.objects.bulk_create(narratives, ignore_conflicts=True)
+    made_meanwhile = _current_ids(store.study, [narrative.position for narrative in narratives])
+    names = ("position", "key", "original", "status", "withheld_reason")
+    rows = (attrgetter(*names)(n) for n in narratives if n.position not in made_meanwhile)
+    insert_rows(Narrative, names, rows, study_id=store.study.pk)
 
 
 @transaction.atomic

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from datetime import timedelta
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db import connection, transaction
 from django.utils import timezone
 
 from coding.errors import Refusal
@@ -12,17 +11,32 @@ from coding.events import log_event
 from coding.models.corpus import Narrative
 from coding.models.studies import Member
 from coding.narratives import change_narratives
-from review.models.work import SHARED_PRIORITY, Assignment, Pair, Seat
-from review.seats import new_seat, release
+from review.models.work import SHARED_PRIORITY, Assignment, Pair
+from review.seats import new_seat, release, save_seats
 from review.settling import load_pairs, seats_of, settle
 
 LEASE = timedelta(minutes=30)
 LONGEST_NOTE = 2000
-# Pairs at the head of the queue among which a coder's partner is chosen.
-WINDOW = 48
+# The first 48 pairs that are open to a coder, with whoever is seated on them. It is SQL because
+# the ORM takes ten times longer to build it than the database takes to answer.
+HEAD_OF_QUEUE = """
+    SELECT head.narrative_id, head.priority, seat.coder_id
+    FROM (
+        SELECT * FROM review_pair AS pair
+        WHERE study_id = %(study)s AND vacant
+        AND NOT EXISTS (SELECT 1 FROM review_seat WHERE pair_id = pair.id AND coder_id = %(coder)s)
+        AND narrative_id NOT IN (
+            SELECT narrative_id FROM review_assignment
+            WHERE coder_id = %(coder)s AND state = 'skipped'
+        )
+        ORDER BY priority, batch_id, rank LIMIT 48
+    ) AS head
+    LEFT JOIN review_seat AS seat ON seat.pair_id = head.id
+    ORDER BY head.priority, head.batch_id, head.rank
+"""
 
 
-def lock_team(coder: Member) -> dict[int, Member]:
+def _lock_team(coder: Member) -> dict[int, Member]:
     """Take the study's lock and read its coders afresh, since a request may have waited."""
     coder.study.lock()
     team = {member.pk: member for member in Member.objects.filter(study=coder.study_id)}
@@ -41,7 +55,7 @@ def find_assignment(coder: Member, token: object) -> Assignment:
 @transaction.atomic
 def next_assignment(*, coder: Member) -> Assignment | None:
     """The coder's open assignment, or a new one, or None when nothing is left for them."""
-    study, team, now = coder.study, lock_team(coder), timezone.now()
+    study, team, now = coder.study, _lock_team(coder), timezone.now()
     held = Assignment.objects.filter(state=Assignment.State.OPEN, coder__study=study)
     own, abandoned = None, []
     for assignment in held.select_related("narrative"):
@@ -61,23 +75,19 @@ def next_assignment(*, coder: Member) -> Assignment | None:
 
 def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
     """The first in the queue, unless one just behind it pairs the coders more evenly."""
-    skipped = Assignment.objects.filter(coder=coder, state=Assignment.State.SKIPPED)
-    waiting = (
-        Pair.objects.filter(study=coder.study_id, vacant=True)
-        .filter(~Exists(Seat.objects.filter(pair=OuterRef("pk"), coder=coder)))
-        .exclude(narrative__in=skipped.values("narrative"))
-        .order_by("priority", "batch", "rank")
-    )
-    head = list(waiting.values_list("pk", "narrative", "priority")[:WINDOW])
+    with connection.cursor() as cursor:
+        cursor.execute(HEAD_OF_QUEUE, {"study": coder.study_id, "coder": coder.pk})
+        head = cursor.fetchall()
     if not head:
         return None
-    if len(team) <= coder.study.coders_per_pair or head[0][2] == SHARED_PRIORITY:
-        return head[0][1]
+    first, first_priority, _ = head[0]
+    if len(team) <= coder.study.coders_per_pair or first_priority == SHARED_PRIORITY:
+        return first
 
-    narrative_of = {pair: narrative for pair, narrative, priority in head if priority == head[0][2]}
-    seated = defaultdict(set)
-    for pair, other in Seat.objects.filter(pair__in=narrative_of).values_list("pair", "coder"):
-        seated[narrative_of[pair]].add(other)
+    seated: dict[int, set[int]] = defaultdict(set)
+    for narrative, priority, other in head:
+        if priority == first_priority:
+            seated[narrative] |= {other} - {None}
     shared_with = {other: coder.partners.get(str(other), 0) for other in team if other != coder.pk}
     # An unread narrative beats any partner who is already ahead of the rarest one.
     unread = min(shared_with.values()) + 1.5
@@ -85,7 +95,7 @@ def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
     def cost(narrative: int) -> float:
         return max((shared_with.get(other, 0) for other in seated[narrative]), default=unread)
 
-    return min(dict.fromkeys(narrative_of.values()), key=cost)
+    return min(seated, key=cost)
 
 
 def _assign(coder: Member, narrative: int, team: dict[int, Member]) -> Assignment:
@@ -94,7 +104,7 @@ def _assign(coder: Member, narrative: int, team: dict[int, Member]) -> Assignmen
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
     partners = {seat.coder_id for p in pairs if not p.shared for seat in seating[p.pk]}
     seats = (new_seat(pair, seating[pair.pk], coder.pk) for pair in pairs)
-    Seat.objects.bulk_create(filter(None, seats))
+    save_seats(filter(None, seats))
     settle(coder.study, pairs, seating)
     if len(team) > coder.study.coders_per_pair:
         _count_partners(team[coder.pk], [team[pk] for pk in partners if pk in team])

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Q
 
+from coding.bulk import insert_rows
 from coding.codebooks import current_questions, presence_questions
 from coding.errors import Refusal
 from coding.events import log_event
@@ -89,21 +90,15 @@ class _Queuer:
         barred = set(unreadable.exclude(status="screening").values_list("pk", flat=True))
         shared = [narrative for narrative in new if narrative not in barred][: self._shared_room()]
         rank = {narrative: batch.narrative_count + at for at, narrative in enumerate(new)}
-        made = Pair.objects.bulk_create(
-            Pair(
-                study=study,
-                narrative_id=narrative,
-                question_id=question,
-                batch=batch,
-                priority=SHARED_PRIORITY if narrative in shared else batch.priority,
-                rank=rank[narrative],
-                coders=study.coders_per_pair,
-                shared=narrative in shared,
-            )
-            for narrative, questions in new.items()
+        made = [
+            (n, question, SHARED_PRIORITY if n in shared else batch.priority, rank[n], n in shared)
+            for n, questions in new.items()
             for question in sorted(questions)
-            if (narrative, question) not in existing
-        )
+            if (n, question) not in existing
+        ]
+        names = ("narrative_id", "question_id", "priority", "rank", "shared")
+        same = {"study_id": study.pk, "batch_id": batch.pk, "coders": study.coders_per_pair}
+        insert_rows(Pair, names, made, **same)
         batch.narrative_count += len(new)
         batch.pair_count += len(made)
         batch.open_count += len(made)
@@ -112,7 +107,7 @@ class _Queuer:
             settle(study, load_pairs(Pair.objects.filter(narrative__in=held_back)))
         waiting = (existing.get((n, q)) for n in asked for q in asked[n])
         self._hurry([p for p in waiting if p and p.priority > batch.priority])
-        return {(p.narrative_id, p.question_id): p.pk for p in [*existing.values(), *made]}
+        return {(n, q): pk for n, q, pk in found.values_list("narrative", "question", "pk")}
 
     def _fillers(
         self, new: Mapping[int, set[int]], existing: Mapping[tuple[int, int], Pair], begun: set[int]

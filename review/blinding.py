@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from django.db.models import Sum
-
 from coding.models.studies import Member, Option, Question, Study
 from coding.narratives import redacted
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
@@ -22,7 +20,7 @@ class Asked:
     name: str
     instructions: str
     presence: bool
-    options: list[Option]
+    options: tuple[Option, ...]
     # The field of the question whose yes opens this one, if that is on the same screen.
     gate_field: str = ""
     answer: str = ""
@@ -73,7 +71,7 @@ def ask(questions: Sequence[Question], answers: dict[int, str] | None = None) ->
             name=question.name,
             instructions=question.instructions,
             presence=question.kind == Question.Kind.PRESENCE,
-            options=question.options,
+            options=tuple(question.options),
             gate_field=f"q{by_name[question.gate].pk}" if question.gate in by_name else "",
             answer=(answers or {}).get(question.pk, ""),
         )
@@ -100,9 +98,9 @@ def sheet(study: Study, assignment: Assignment) -> Sheet:
 def own_progress(coder: Member) -> OwnProgress:
     """The coder's count against an even share of all work, whatever others have done of it."""
     study = coder.study
-    batches = Batch.objects.filter(study=study).exclude(purpose=Batch.Purpose.IMPORTED)
-    narratives = batches.aggregate(all=Sum("narrative_count", default=0))["all"]
-    team = Member.objects.filter(study=study, is_coder=True, status="active").count()
+    batches = Batch.objects.filter(study=study.pk).values_list("purpose", "narrative_count")
+    narratives = sum(count for purpose, count in batches if purpose != Batch.Purpose.IMPORTED)
+    team = Member.objects.filter(study=study.pk, is_coder=True, status="active").count()
     shared = min(study.shared_block_size, narratives)
     share = shared + ceil((narratives - shared) * min(study.coders_per_pair / max(team, 1), 1))
     return OwnProgress(
@@ -121,7 +119,7 @@ def dispute(study: Study, pair: Pair) -> Dispute:
         pair_id=pair.pk,
         text=redacted(study, pair.narrative),
         question=Asked(
-            "value", question.name, question.instructions, question.kind == "noul", options
+            "value", question.name, question.instructions, question.kind == "noul", tuple(options)
         ),
         votes=[(option, votes[option.value]) for option in options if votes[option.value]],
         notes=sorted(notes.values_list("note", flat=True)),

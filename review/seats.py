@@ -1,8 +1,10 @@
 """Giving out and taking back a pair's places for coders. Call these under the study's lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
+from operator import attrgetter
 
+from coding.bulk import insert_rows
 from coding.models.studies import Study
 from review.models.work import Assignment, Pair, Seat
 from review.settling import load_pairs, settle
@@ -17,6 +19,11 @@ def new_seat(pair: Pair, seats: list[Seat], coder_id: int) -> Seat | None:
     capacity = None if pair.shared else pair.coders
     seats.append(Seat(pair_id=pair.pk, coder_id=coder_id, number=number, capacity=capacity))
     return seats[-1]
+
+
+def save_seats(seats: Iterable[Seat]) -> None:
+    names = ("pair_id", "coder_id", "number", "capacity", "value")
+    insert_rows(Seat, names, map(attrgetter(*names), seats))
 
 
 def release(study: Study, assignments: Sequence[Assignment]) -> None:

@@ -10,12 +10,13 @@ from enum import Enum, auto
 from django.db import transaction
 from django.utils import timezone
 
+from coding.bulk import insert_rows
 from coding.errors import Refusal
 from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
-from review.assignments import LEASE, check_note, find_assignment, lock_team
+from review.assignments import LEASE, check_note, find_assignment
 from review.models.work import Assignment, Pair, Seat, Verdict
-from review.seats import new_seat
-from review.settling import Seating, load_pairs, seats_of, settle
+from review.seats import new_seat, save_seats
+from review.settling import Seating, seats_of, settle
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,12 @@ def submit(
     answers it identifies a submission, so one that arrives twice changes nothing, even after a
     correction. Answers are kept however late they come, and from a coder who has been paused.
     """
-    lock_team(coder)
+    coder.study.lock()
+    coder.refresh_from_db(fields=["narratives_read", "seconds_spent"])
     assignment = find_assignment(coder, token)
-    pairs = load_pairs(Pair.objects.filter(pk__in=assignment.pair_ids).select_related("question"))
+    pairs = list(
+        assignment.narrative.pair_set.filter(pk__in=assignment.pair_ids).select_related("question")
+    )
     values = _complete([pair.question for pair in pairs], answers)
     note = check_note(note)
     content = json.dumps([revision, sorted(values.items()), note]).encode()
@@ -118,17 +122,11 @@ def record(
             if seat.value and pair.ruled:
                 disturbed.append(pair.pk)
             seat.value = answer.value
-        verdicts.append(
-            Verdict(
-                pair_id=pair.pk,
-                coder_id=answer.coder_id,
-                assignment=assignment,
-                value=answer.value,
-                spare=seat is None,
-            )
-        )
-    Verdict.objects.bulk_create(verdicts)
-    Seat.objects.bulk_create(added)
+        verdicts.append((pair.pk, answer.coder_id, answer.value, seat is None))
+    names = ("pair_id", "coder_id", "value", "spare")
+    source = assignment and assignment.pk
+    insert_rows(Verdict, names, verdicts, assignment_id=source, created=timezone.now())
+    save_seats(added)
     for value, seat_ids in refilled.items():
         Seat.objects.filter(pk__in=seat_ids).update(value=value)
     if disturbed:

@@ -40,7 +40,10 @@ class Study(models.Model):
         """Make every other writer of this study wait until the current transaction ends."""
         # SQLite's immediate transactions already do so.
         if connection.features.has_select_for_update:
-            list(Study.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk"))
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    "SELECT FROM coding_study WHERE id = %s FOR NO KEY UPDATE", [self.pk]
+                )
 
 
 class Member(models.Model):

@@ -228,3 +228,19 @@ def test_verdicts_from_elsewhere_are_all_or_nothing_and_never_a_third(db):
     assert record_coded(study=cast.study, verdicts=rows[:2]) == 2
     assert record_coded(study=cast.study, verdicts=rows[:2]) == 0
     assert outcomes() == {("agreed", "yes")}
+
+
+def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
+    db, client_of, django_assert_max_num_queries
+):
+    cast = make_cast(ask_every_question=True)
+    queue(cast, *range(50))
+    cast.code(cast.coders[1], limit=3)
+    client, held = client_of(cast.coders[0]), next_assignment(coder=cast.coders[0])
+    client.get("/studies/crashes/code/")
+    form = {f"q{question.pk}": "no" for question in current_questions(cast.study)}
+    with django_assert_max_num_queries(34):
+        response = client.post(
+            f"/studies/crashes/code/{held.token}/", form, headers={"HX-Request": "true"}
+        )
+    assert "Narrative 2" in response.text
