@@ -13,6 +13,20 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("model_id", models.CharField(blank=True, max_length=200)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Study",
             fields=[
                 (
@@ -41,7 +55,58 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Run",
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=300)),
+                ("work", models.CharField(max_length=200)),
+                ("parameters", models.JSONField(default=dict)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("share_done", models.FloatField(default=0)),
+                ("message", models.TextField(blank=True)),
+                ("result", models.JSONField(default=dict)),
+                ("cancel_asked", models.BooleanField(default=False)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("not_before", models.DateTimeField(default=django.utils.timezone.now)),
+                ("heartbeat", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="coding.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Scoring",
             fields=[
                 (
                     "id",
@@ -50,8 +115,84 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
-                ("model_id", models.CharField(blank=True, max_length=200)),
                 ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "scorer",
+                    models.CharField(
+                        choices=[
+                            ("keywords", "Keywords"),
+                            ("learned", "Learned"),
+                            ("systemone", "Systemone"),
+                            ("chat", "Chat"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("asked", models.TextField()),
+                ("train_on", models.CharField(blank=True, max_length=10)),
+                ("sample_number", models.PositiveIntegerField(null=True)),
+                ("random_share", models.FloatField(default=1)),
+                ("seed", models.BigIntegerField(default=0)),
+                ("for_privacy", models.BooleanField(default=False)),
+                ("endpoint", models.JSONField(null=True)),
+                ("endpoint_name", models.CharField(blank=True, max_length=100)),
+                ("cap", models.FloatField(null=True)),
+                ("piloting", models.BooleanField(default=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("pausing", "Pausing"),
+                            ("paused", "Paused"),
+                            ("piloted", "Pilot done"),
+                            ("stopped", "Stopped"),
+                            ("done", "Done"),
+                        ],
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                ("message", models.TextField(blank=True)),
+                ("notes", models.JSONField(default=list)),
+                ("turn", models.PositiveIntegerField(default=0)),
+                ("heartbeat", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cursor", models.FloatField(default=0)),
+                ("patience", models.JSONField(default=dict)),
+                ("dearest", models.FloatField(default=0)),
+                ("model_id", models.CharField(blank=True, max_length=200)),
+                ("wanted", models.PositiveIntegerField(default=0)),
+                ("left", models.PositiveIntegerField(default=0)),
+                ("failed", models.PositiveIntegerField(default=0)),
+                ("calls", models.PositiveIntegerField(default=0)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("call_seconds", models.FloatField(default=0)),
+                ("spent", models.FloatField(default=0)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, to="coding.job"
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scoring",
+                        to="coding.run",
+                    ),
+                ),
+                (
+                    "screen",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="coding.run",
+                    ),
+                ),
                 (
                     "study",
                     models.ForeignKey(
@@ -59,6 +200,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="study",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="coding.study"),
         ),
         migrations.CreateModel(
             name="Question",
@@ -174,57 +320,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Job",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("title", models.CharField(max_length=300)),
-                ("work", models.CharField(max_length=200)),
-                ("parameters", models.JSONField(default=dict)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("done", "Done"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                        ],
-                        db_index=True,
-                        default="queued",
-                        max_length=10,
-                    ),
-                ),
-                ("share_done", models.FloatField(default=0)),
-                ("message", models.TextField(blank=True)),
-                ("result", models.JSONField(default=dict)),
-                ("cancel_asked", models.BooleanField(default=False)),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                ("not_before", models.DateTimeField(default=django.utils.timezone.now)),
-                ("heartbeat", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "actor",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="coding.study"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Event",
             fields=[
                 (
@@ -326,6 +421,55 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Call",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("checksum", models.BigIntegerField()),
+                ("probe", models.BooleanField(default=False)),
+                ("questions", models.PositiveSmallIntegerField()),
+                ("characters", models.PositiveIntegerField()),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("input_tokens", models.PositiveIntegerField(null=True)),
+                ("output_tokens", models.PositiveIntegerField(null=True)),
+                ("seconds", models.FloatField()),
+                ("failure", models.CharField(blank=True, max_length=200)),
+                ("unresolved", models.BooleanField(default=False)),
+                ("values", models.BinaryField(null=True)),
+                (
+                    "scoring",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="coding.scoring",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["scoring", "position"], name="call_position"),
+                    models.Index(
+                        condition=models.Q(("unresolved", True)),
+                        fields=["scoring"],
+                        name="call_failure",
+                    ),
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="scoring",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("for_privacy", False)),
+                fields=("study", "name"),
+                name="one_scoring",
+            ),
         ),
         migrations.AddConstraint(
             model_name="run",

@@ -15,6 +15,24 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Arrays",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="coding.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Assignment",
             fields=[
                 (
@@ -164,6 +182,94 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Route",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("seed", models.BigIntegerField()),
+                ("threshold", models.FloatField()),
+                ("narrative_count", models.PositiveIntegerField()),
+                ("years", models.JSONField(default=list)),
+                ("severities", models.JSONField(default=list)),
+                ("hours", models.FloatField(null=True)),
+                ("rounds", models.PositiveSmallIntegerField(default=0)),
+                ("advanced", models.BooleanField(default=False)),
+                ("left", models.PositiveIntegerField(default=0)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "check_batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="review.batch",
+                    ),
+                ),
+                (
+                    "review_batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="review.batch",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, to="coding.run"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="coding.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RoutedQuestion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("target", models.FloatField()),
+                ("flags", models.PositiveIntegerField()),
+                ("misses", models.PositiveIntegerField()),
+                ("blocks", models.JSONField()),
+                ("landscape", models.JSONField()),
+                ("earlier_landscape", models.JSONField()),
+                ("ended", models.BooleanField(default=False)),
+                (
+                    "arrays",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.RESTRICT, to="review.arrays"
+                    ),
+                ),
+                (
+                    "question",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="coding.question"
+                    ),
+                ),
+                (
+                    "route",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="questions",
+                        to="review.route",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Ruling",
             fields=[
                 (
@@ -289,6 +395,65 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Stage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveSmallIntegerField()),
+                ("rate", models.FloatField()),
+                ("start", models.PositiveIntegerField()),
+                ("latest", models.BooleanField(default=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "arrays",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.RESTRICT, to="review.arrays"
+                    ),
+                ),
+                (
+                    "routed",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="stages",
+                        to="review.routedquestion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Check",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("flag", models.PositiveIntegerField()),
+                (
+                    "pair",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="checks",
+                        to="review.pair",
+                    ),
+                ),
+                (
+                    "stage",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="checks",
+                        to="review.stage",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Verdict",
             fields=[
                 (
@@ -363,6 +528,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("narrative", "question"), name="one_pair"),
         ),
         migrations.AddConstraint(
+            model_name="route",
+            constraint=models.UniqueConstraint(fields=("study", "number"), name="one_route"),
+        ),
+        migrations.AddConstraint(
             model_name="sample",
             constraint=models.UniqueConstraint(fields=("study", "number"), name="one_sample"),
         ),
@@ -388,5 +557,13 @@ class Migration(migrations.Migration):
                 ),
                 name="no_extra_seat",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="stage",
+            constraint=models.UniqueConstraint(fields=("routed", "number"), name="one_stage"),
+        ),
+        migrations.AddConstraint(
+            model_name="check",
+            constraint=models.UniqueConstraint(fields=("stage", "flag"), name="checked_once"),
         ),
     ]
