@@ -11,7 +11,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -40,18 +39,22 @@ from tests.coding.model_server import KEY, ModelServer  # noqa: E402
 
 # Too narrow on purpose, to see what learning from their hits recovers.
 ONE_WORD = {"rollover": ["rolled"], "tree": [r"\btree\b"], "animal_struck": ["deer"]}
+# A child starts with its parent's peak memory, so a small process goes between.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.monotonic()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+wall, used = time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{wall:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss // 1024} MB")
+"""
 
 
 def score(study: Any, run: str, *options: object) -> str:
     """Run the command in a process of its own, and say what that took."""
     command = [sys.executable, ROOT / "manage.py", "score", study.slug, "--run", run, *options]
     keys = {"TYPESAFE_API_KEY": KEY, "OPENAI_API_KEY": KEY}
-    started = time.monotonic()
-    child = subprocess.Popen([*map(str, command)], env=os.environ | keys, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    cpu, wall = usage.ru_utime + usage.ru_stime, time.monotonic() - started
-    return f"{wall:.1f} s, {cpu:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB"
+    measured = [sys.executable, "-c", MEASURE, *map(str, command)]
+    return subprocess.check_output(measured, env=os.environ | keys, text=True).strip()
 
 
 def synthetic(slug: str, rows: int) -> Any:

@@ -32,8 +32,12 @@ class Fault:
 @dataclass
 class Request:
     text: str
-    body: dict
+    content: bytes
     at: float
+
+    @property
+    def body(self):
+        return json.loads(self.content)
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -76,10 +80,10 @@ class Handler(BaseHTTPRequestHandler):
             return  # The client timed out or was killed.
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        body = json.loads(sent := self.rfile.read(int(self.headers["content-length"])))
         text = body["state"] if "state" in body else body["messages"][-1]["content"]
         with self.server.lock:
-            self.server.requests.append(Request(text, body, time.monotonic()))
+            self.server.requests.append(Request(text, sent, time.monotonic()))
             fault = self.server.fault(len(self.server.requests) - 1, text) or Fault()
         build = {"/v1/systemone": system_one, "/v1/chat/completions": chat}.get(self.path)
         if self.headers["authorization"] != f"Bearer {KEY}" or not build:
