@@ -2,9 +2,13 @@
 
 import os
 import sys
+from importlib import import_module
 
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
 
+from coding.errors import Refusal
+from coding.faults import explain
 from doubleread.demo.home import isolate
 
 
@@ -12,4 +16,15 @@ def main() -> None:
     if sys.argv[1:2] == ["demo"]:
         isolate()
     os.environ["DJANGO_SETTINGS_MODULE"] = "doubleread.settings"
-    execute_from_command_line()
+    try:
+        import_module("doubleread.settings")
+    except (Refusal, OSError) as error:
+        sys.exit(f"Doubleread cannot start. {error}")
+    try:
+        execute_from_command_line()
+    except OperationalError as error:
+        if not explain(error):
+            raise
+        sys.exit(f"{explain(error)} ({str(error).splitlines()[0]})")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import secrets
 import shutil
 import tempfile
 
@@ -9,6 +10,7 @@ for name in [name for name in os.environ if name.startswith("DOUBLEREAD_")]:
     del os.environ[name]
 os.environ["DOUBLEREAD_HOME"] = tempfile.mkdtemp(prefix="doubleread-test-")
 atexit.register(shutil.rmtree, os.environ["DOUBLEREAD_HOME"], ignore_errors=True)
+os.environ["DOUBLEREAD_SECRET_KEY"] = secrets.token_urlsafe(48)
 # Playwright runs an event loop in the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 

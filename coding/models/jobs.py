@@ -25,9 +25,13 @@ class Job(models.Model):
     message = models.TextField(blank=True)
     result = models.JSONField(default=dict)
     cancel_asked = models.BooleanField(default=False)
+    # Names the turn of the worker that has it, so that one given up for dead cannot finish it.
+    claim = models.UUIDField(null=True)
+    # Turns in a row that a crash or an outage cut short.
     attempts = models.PositiveSmallIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)
     not_before = models.DateTimeField(default=timezone.now)
+    # The worker's last sign of life or, while queued, when the job was last offered to one.
     heartbeat = models.DateTimeField(default=timezone.now)
 
     @property
