@@ -22,7 +22,7 @@ def hours_chart(points: Sequence[Point], limit: float | None) -> Chart:
         axes.plot(100 * targets, hours, color=SERIES[0], marker="o", markersize=4, clip_on=False)
         if limit is not None and limit <= hours.max():
             axes.axhline(limit, color=SERIES[1], linestyle="--", label="Hours available")
-            axes.legend()
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
         axes.set(xlabel="Target precision (%)", ylabel="Coder-hours", ylim=(0, None))
         axes.grid(axis="y")
 
@@ -44,7 +44,7 @@ def shift_chart(shifts: Sequence[Shift]) -> Chart:
         panels, rows = figure.subplots(1, 2, sharey=True), -np.arange(len(shifts))
         sides = [s.above_half for s in shifts], [s.uncertain for s in shifts]
         for axes, changes, title in zip(panels, sides, ("Above 0.5", "0.3 to 0.7"), strict=True):
-            axes.barh(rows + 0.2, [c.earlier for c in changes], 0.36, color=MUTED, label="Earlier")
+            axes.barh(rows + 0.2, [c.earlier for c in changes], 0.36, color=MUTED, label="Others")
             axes.barh(rows - 0.2, [c.now for c in changes], 0.36, color=SERIES[0], label="These")
             axes.set(title=title, xlabel="Narratives per thousand")
             axes.grid(axis="x")
@@ -59,11 +59,11 @@ def shift_chart(shifts: Sequence[Shift]) -> Chart:
         ]
         for s in shifts
     ]
-    ranges = [f"{r}, {w}" for r in ("Above 0.5", "0.3 to 0.7") for w in ("earlier", "these")]
+    ranges = [f"{r}, {w}" for r in ("Above 0.5", "0.3 to 0.7") for w in ("others", "these")]
     return Chart(
         "shift",
         "How often the model says yes, and how often it is unsure, on these narratives and on "
-        "earlier ones. The certificate rests on this route’s own checks either way. After a large "
+        "the others. The certificate rests on this route’s own checks either way. After a large "
         "shift, draw a new sample before relying on the audited recall or the recalibration.",
         Table(
             "Shift in probabilities, per thousand narratives",

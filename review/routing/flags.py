@@ -16,7 +16,7 @@ LOST = -2  # sent to coders, and unclear or withheld
 
 @dataclass(eq=False)
 class Flags:
-    """Arrays have one entry per flag, most probable first."""
+    """Arrays have one entry per flag. The unread ones stand most probable first."""
 
     position: Ints
     p: Floats

@@ -27,7 +27,12 @@ def preview(plan: Plan) -> Preview:
     known, questions, misses = readings(study), [], []
     for part in plan.parts:
         own, flags = known[part.question.pk], slice(part.flags)
-        questions.append(own.flags(part.position[flags], part.p[flags], part.target))
+        # Flags that were read outside this route, such as last year's, inform the estimate too.
+        others = np.setdiff1d(own.position, part.position)
+        p = plan.standings.scores.take([part.question.name], others)[0].to_numpy()
+        position = np.append(part.position[flags], others[p > study.threshold])
+        p = np.append(part.p[flags], p[p > study.threshold])
+        questions.append(own.flags(position, p, part.target))
         misses.append(np.setdiff1d(part.position[part.flags :], own.position))
     targets = [[part.target for part in plan.parts], *([t] * len(questions) for t in CURVE)]
     expected, *curve = workloads(questions, targets, study_pace(study), np.concatenate(misses))

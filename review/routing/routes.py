@@ -9,6 +9,7 @@ from coding.models.studies import Study
 from review.batches import withdraw
 from review.models.routes import Arrays, Route, RoutedQuestion, Stage
 from review.models.work import Batch
+from review.routing.advance import advance_soon
 from review.routing.plans import Plan, check_hours
 from review.routing.standing import AMENDED
 
@@ -101,6 +102,8 @@ def stop_route(*, route: Route, actor: User | None) -> None:
     if running := list(route.questions.filter(ended=False)):
         _end(running)
         log_event(route.study, actor, "stopped a route", str(route))
+        # Another route may have been counting on pairs that have now left the queue.
+        advance_soon(route.study)
 
 
 def _end(routed: list[RoutedQuestion]) -> None:

@@ -48,7 +48,10 @@ def route_status(route: Route) -> Status:
     elif route.left:
         state, sentence = "out of hours", "All that the hours allow has been read."
     else:
-        state, sentence = "finished", "All that it queued has been read."
+        state, sentence = "finished", "Nothing is left for coders to read."
+    withheld = Pair.objects.filter(study=route.study, status=Pair.Status.WITHHELD)
+    if count := withheld.filter(batch__in=route.batches).count():
+        sentence += f" Pairs that cannot be read, as their narratives are withheld: {count:,}."
     if route.left:
         sentence += f" Pairs left pending for lack of hours: {route.left:,}."
     return Status(route, state, sentence, disputes, hours)

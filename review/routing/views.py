@@ -17,7 +17,7 @@ from coding.models.studies import Member
 from coding.progress import Progress
 from coding.runs import find_run
 from review.models.routes import Route
-from review.routing.advance import advance, advance_soon
+from review.routing.advance import advance_routes, advance_soon
 from review.routing.charts import hours_chart, shift_chart
 from review.routing.forms import HoursForm, RouteForm
 from review.routing.plans import Plan, Wanted, plan_route
@@ -57,9 +57,9 @@ def route_job(job: Job, progress: Progress, run: str, **wanted: Any) -> dict[str
         study=study, run=find_run(study, run), wanted=Wanted(**wanted), progress=progress
     )
     route = start_route(plan=plan, actor=job.actor)
-    advance(route, progress)
+    sentences = advance_routes(study, progress)
     url = reverse("route", args=[study.slug, route.number])
-    return {"message": f"{route}: {route_status(route).sentence}", "url": url}
+    return {"message": "\n".join(sentences), "url": url}
 
 
 def _preview(plan: Plan) -> dict[str, Any]:
