@@ -17,7 +17,7 @@ def add_member(*, study: Study, username: str, role: str, actor: User | None) ->
     if role not in ROLES:
         raise Refusal(f"“{role}” is not a role. The roles are {', '.join(ROLES)}.")
     study.lock()
-    user = User.objects.filter(username__iexact=username).first() or _new_user(username)
+    user = User.objects.filter(username__iexact=username).first() or new_user(username)
     member, _ = Member.objects.get_or_create(study=study, user=user)
     if role == "coder" and (member.is_supervisor or member.is_analyst or user.is_superuser):
         raise Refusal(
@@ -46,7 +46,7 @@ def set_member_status(*, member: Member, status: str, actor: User | None) -> Non
     log_event(member.study, actor, "changed a member", f"{member} is now {status}")
 
 
-def _new_user(username: str) -> User:
+def new_user(username: str) -> User:
     user = User(username=username)
     user.set_unusable_password()
     try:

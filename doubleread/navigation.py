@@ -40,7 +40,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         try:
             return reverse(name, args=[member.study.slug])
         except NoReverseMatch:
-            return "/missing/"
+            return "/"
 
     def sections() -> list[Section]:
         """A page belongs to the section with the longest address that its own begins with."""
