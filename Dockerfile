@@ -1,0 +1,11 @@
+FROM python:3.12-slim
+RUN --mount=target=/source pip install --no-cache-dir "/source[sso]" \
+    && useradd --create-home doubleread \
+    && install -d -o doubleread -m 700 /data
+USER doubleread
+ENV DOUBLEREAD_HOME=/data DOUBLEREAD_URL=http://localhost:8000
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --start-period=60s CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/health/')"]
+ENTRYPOINT ["doubleread"]
+CMD ["serve", "--host", "0.0.0.0"]
