@@ -19,7 +19,7 @@ class Scoring(models.Model):
     class Scorer(models.TextChoices):
         KEYWORDS = "keywords"
         LEARNED = "learned"
-        SYSTEMONE = "systemone"
+        SYSTEMONE = "systemone", "System One"
         CHAT = "chat"
 
     class State(models.TextChoices):
@@ -47,7 +47,7 @@ class Scoring(models.Model):
     # The study's privacy screen makes no run: its answers release or withhold narratives.
     for_privacy = models.BooleanField(default=False)
 
-    endpoint = models.JSONField(null=True)
+    endpoint = models.JSONField(default=dict)
     # Empty when the operator gave the endpoint in a command.
     endpoint_name = models.CharField(max_length=100, blank=True)
     cap = models.FloatField(null=True)
@@ -108,7 +108,12 @@ class Scoring(models.Model):
 
     @property
     def priced(self) -> bool:
-        return bool(self.endpoint) and self.endpoint["input_price"] is not None
+        return self.endpoint.get("input_price") is not None
+
+    @property
+    def cost(self) -> float | None:
+        """Dollars so far, or None without a price or without token counts."""
+        return self.spent if self.priced and (self.input_tokens or not self.calls) else None
 
 
 class Call(models.Model):

@@ -8,11 +8,12 @@ from dataclasses import asdict
 
 import pyarrow as pa
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from coding.errors import Refusal
+from coding.jobs import Cancelled
 from coding.models.corpus import Column, Narrative
 from coding.models.scoring import SILENCE, Call, Scoring
 from coding.models.studies import Study
@@ -55,21 +56,22 @@ def ask(
     go_on: GoOn,
     *,
     probe: Questions | None = None,
-    then: Callable[[list[int], Scored], None] | None = None,
+    first: Callable[[list[int], Scored], None] | None = None,
 ) -> set[int]:
     """Ask about as many of these as fit in a chunk. Gives those that need not be asked again.
 
-    `then` is called in the transaction that stores the answers for some positions.
+    `first` opens the transaction that stores the answers for some positions.
     """
     study, endpoint = scoring.study, _with_share_of_rate(scoring)
     texts = narratives.take(["text"], positions)["text"].combine_chunks()
     row_of = {position: row for row, position in enumerate(positions)}
     in_use = Narrative.objects.filter(study=study, stale=False)
-    released = {n.position: n for n in in_use.filter(released=True) if n.position in row_of}
+    handled = list(in_use.filter(Q(released=True) | ~Q(hidden=[])))
+    released = {narrative.position for narrative in handled if narrative.released}
     screened = zip(positions, fail_screen(study, list(positions)), strict=True)
     barred = {position for position, failed in screened if failed and position not in released}
     hidden: dict[str, list[str]] = {}
-    for narrative in released.values():
+    for narrative in handled:
         hidden.setdefault(narrative.original, []).extend(narrative.hidden)
     remote = Remote(
         endpoint,
@@ -99,16 +101,18 @@ def ask(
             for scored in answers:
                 if where := [positions[row] for row in scored.rows]:
                     with transaction.atomic():
+                        if first:
+                            first(where, scored)
                         _store(scoring, remote, where, texts, scored, probe=probe is not None)
-                        if then:
-                            then(where, scored)
                     settled.update(where)
                 if time.monotonic() - looked > LOOK_EVERY:
                     look()
                     looked = time.monotonic()
     finally:
         scoring.row.filter(turn=scoring.turn).update(patience=asdict(remote.patience))
-        scoring.refresh_from_db(fields=["patience", "model_id", "spent", "dearest"])
+    if not scoring.row.exists():
+        raise Cancelled
+    scoring.refresh_from_db(fields=["patience", "model_id", "spent", "dearest"])
     return settled | barred
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from django.db.models import Q
 
+from coding.jobs import Cancelled
 from coding.models.corpus import Narrative
 from coding.models.scoring import Call, Scoring
 from coding.models.studies import PRIVACY_SCREEN
@@ -61,6 +62,8 @@ def screen_chunk(scoring: Scoring, go_on: GoOn) -> bool:
 
     def decide(positions: list[int], scored: Scored) -> None:
         study.lock()
+        if not scoring.row.exists():
+            raise Cancelled
         answers = zip(positions, scored.values[PRIVACY_SCREEN], scored.receipts, strict=True)
         for position, p, receipt in answers:
             reason = f"The privacy screen gave {p:g}, which is above {WITHHOLD_ABOVE}."
@@ -74,5 +77,5 @@ def screen_chunk(scoring: Scoring, go_on: GoOn) -> bool:
 
     if ids:
         apply_privacy_screen(study)
-        ask(scoring, narratives, list(ids), go_on, then=decide)
+        ask(scoring, narratives, list(ids), go_on, first=decide)
     return waiting.exists()

@@ -27,7 +27,7 @@ class Endpoint(BaseModel):
     concurrency: Annotated[int, Field(ge=1, le=256)] = 32
     timeout: Annotated[float, Field(gt=0, le=300)] = 60
     input_price: Annotated[float, Field(ge=0)] | None = None
-    output_price: Annotated[float, Field(ge=0)] = 0
+    output_price: Annotated[float, Field(ge=0)] | None = None
 
     @field_validator("url")
     @classmethod
@@ -49,14 +49,18 @@ class Endpoint(BaseModel):
 
     def cost(self, input_tokens: float, output_tokens: float) -> float:
         """Dollars, from prices per million tokens."""
-        return ((self.input_price or 0) * input_tokens + self.output_price * output_tokens) / 1e6
+        read, written = self.input_price or 0, self.output_price or 0
+        return (read * input_tokens + written * output_tokens) / 1e6
 
 
 def endpoint(source: str, /, **given: Any) -> Endpoint:
     scorer = given.get("scorer", "")
+    prices = [given.get(price) is not None for price in ("input_price", "output_price")]
+    if prices == [False, True] or (scorer == "chat" and prices == [True, False]):
+        raise Refusal(f"{source}: give the input price and the output price, or costs are too low.")
     defaults = {"model": DEFAULT_MODELS.get(scorer), "key_variable": KEY_VARIABLES.get(scorer)}
     try:
-        return Endpoint(**defaults | given)
+        return Endpoint.model_validate(defaults | given)
     except ValidationError as error:
         # Pydantic's own text quotes the value, which may be a key put in the wrong place.
         first = error.errors()[0]

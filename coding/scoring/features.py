@@ -14,7 +14,7 @@ MIXER = np.uint64(0x9E3779B97F4A7C15)
 WORD_BYTES = np.array([b if b > 127 or chr(b).isalnum() else 32 for b in range(256)], np.uint8)
 
 
-def features(texts: pa.Array) -> tuple[sparse.csr_array, NDArray[np.uint64]]:
+def features(texts: pa.Array) -> tuple[sparse.csr_array, NDArray[np.int64]]:
     """Texts by buckets, true where a word or pair occurs, and a fingerprint of each text's words.
 
     Texts that differ only in case, spacing or punctuation have the same fingerprint.
@@ -38,7 +38,7 @@ def features(texts: pa.Array) -> tuple[sparse.csr_array, NDArray[np.uint64]]:
     pointers = np.searchsorted(keys, np.arange(len(texts) + 1) * BUCKETS).astype(np.int32)
     buckets = (keys & (BUCKETS - 1)).astype(np.int32)
     matrix = sparse.csr_array((np.ones(len(keys), bool), buckets, pointers), (len(texts), BUCKETS))
-    return matrix, np.diff(sums[starts]) >> 20
+    return matrix, (np.diff(sums[starts]) >> 20).astype(np.int64)
 
 
 def _words(texts: pa.Array) -> pa.Array:

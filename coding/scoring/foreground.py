@@ -65,7 +65,7 @@ class ScoringCommand(StudyCommand):
             raise Refusal("The run was resumed elsewhere, and goes on there.")
         report(scoring)
         if scoring.calls:
-            spent = f", ${scoring.spent:,.4f}" if scoring.priced else ""
+            spent = f", ${scoring.spent:,.4f}" if scoring.cost is not None else ""
             tokens = f"{scoring.input_tokens:,} input and {scoring.output_tokens:,} output tokens"
             self.stdout.write(f"{scoring.model_id}: {scoring.calls:,} calls, {tokens}{spent}.")
         if scoring.state == Scoring.State.STOPPED and not scoring.run_id and not scoring.calls:

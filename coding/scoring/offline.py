@@ -55,9 +55,12 @@ def _scan(
 def _train(scoring: Scoring, narratives: Store, progress: Progress) -> learned.Learned:
     """From coded fields or keyword hits. No verdict or ruling is ever read."""
     has_text = narratives.numbers("empty") == 0
-    names = list(scoring.questions)
+    # A question that only later narratives were scored on would speak for them alone.
+    begun = Store(scoring.study, scoring.run).names if scoring.run else scoring.questions
+    questions = {name: question for name, question in scoring.questions.items() if name in begun}
+    names = list(questions)
     labels = {name: np.full(narratives.rows, -1, np.int8) for name in names}
-    from_keywords = {} if scoring.train_on == "coded" else families(scoring.questions, {})
+    from_keywords = {} if scoring.train_on == "coded" else families(questions, {})
     for name in names if scoring.train_on != "keywords" else ():
         coded = narratives.numbers(f"coded_{name}")
         known = has_text & ~np.isnan(coded)

@@ -83,13 +83,16 @@ class Recipe:
         }
 
     def _questions(self, study: Study) -> dict[str, Any]:
-        codebook = current_document(study)["questions"]
+        document = current_document(study)
+        codebook, gates = document["questions"], document.get("gates") or {}
         own = {} if self.keywords is None else self.keywords
         if not isinstance(own, Mapping):
             raise Refusal("Keywords must be a JSON object with a family for each question.")
         if unknown := [name for name in (*self.questions, *own) if name not in codebook]:
             raise Refusal(f"The codebook has no question “{unknown[0]}”.")
-        names = self.questions or codebook.keys() - {PRIVACY_SCREEN}
+        names = set(self.questions) or codebook.keys() - {PRIVACY_SCREEN}
+        # A detail answer means nothing without its gate's.
+        names |= {gates[name] for name in names if name in gates}
         questions = as_asked({name: q for name, q in codebook.items() if name in names})
         if self.scorer not in KEY_VARIABLES:
             given = {name: q["keywords"] for name, q in codebook.items() if "keywords" in q}
@@ -124,5 +127,5 @@ def destination(scorer: str, endpoint: str | Endpoint | None, cap: float | None)
     if cap is not None and not 0 < cap < math.inf:
         raise Refusal("A spending cap must be above 0.")
     if cap is not None and found.input_price is None:
-        raise Refusal("A spending cap needs the endpoint’s price, which the operator sets.")
+        raise Refusal("A spending cap needs the endpoint’s price: input_price, or --input-price.")
     return {"endpoint": found.model_dump(mode="json"), "endpoint_name": name, "cap": cap}

@@ -73,7 +73,12 @@ def resume_run(
             raise Refusal(f"The operator no longer permits {scoring.endpoint['url']}.")
         if pilot is None:
             pilot = scoring.piloting and scoring.state != State.PILOTED
-        scoring.row.update(**fields, piloting=pilot and not scoring.run_id)
+        if pilot and scoring.run_id:
+            raise Refusal(f"“{scoring.name}” is past its pilot.")
+        if not scoring.priced:
+            tokens = scoring.input_tokens, scoring.output_tokens
+            scoring.row.update(spent=Endpoint(**fields["endpoint"]).cost(*tokens))
+        scoring.row.update(**fields, piloting=pilot)
         if fields["endpoint"] != scoring.endpoint:
             scoring.row.update(dearest=0)
     if retry_failures:

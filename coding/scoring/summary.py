@@ -39,7 +39,7 @@ class Presence:
 
 @dataclass(frozen=True)
 class Detail:
-    """A choice or score question. `counts` are of its options, with the gate applied."""
+    """A choice, a score or a gated question. `counts` are of its options, with the gate applied."""
 
     name: str
     gate: str
@@ -124,7 +124,7 @@ def _summarise(run: Run) -> Summary:
     [scores], rows, random_only = _rows(run)
     presence, details, scored = [], [], np.zeros(rows.sum(), bool)
     for question in current_questions(run.study):
-        if question.kind == Question.Kind.PRESENCE and question.name in scores.names:
+        if question.name in scores.names and not question.gate:
             p = scores.numbers(question.name)[rows]
             scored |= (known := ~np.isnan(p))
             if known.any():
@@ -162,6 +162,8 @@ def _step(values: Floats) -> float | None:
 
 
 def _columns(question: Question) -> list[str]:
+    if question.kind == Question.Kind.PRESENCE:
+        return [question.name]
     return [f"{question.name}:{option}" for option, _ in question.criteria]
 
 
@@ -190,7 +192,11 @@ def _stretches(
     for table in scores.scan([*names, question.gate] if question.gate else names):
         values = np.column_stack([column.to_numpy() for column in table.columns])
         values, first = values[rows[first : first + len(table)]], first + len(table)
-        yield values[:, : len(names)], values[:, -1] if question.gate else None
+        shares = values[:, : len(names)]
+        if question.kind == Question.Kind.PRESENCE:
+            yes = np.heaviside(shares - scores.study.threshold, 0)
+            shares = np.hstack([yes, 1 - yes])
+        yield shares, values[:, -1] if question.gate else None
 
 
 def _compare(first: Run, second: Run) -> Comparison:
@@ -198,7 +204,7 @@ def _compare(first: Run, second: Run) -> Comparison:
     changes, details, threshold = [], [], first.study.threshold
     for question in current_questions(first.study):
         name = question.name
-        if all(name in store.names for store in stores):
+        if all(name in store.names for store in stores) and not question.gate:
             a, b = (store.numbers(name) for store in stores)
             if not (shared := rows & ~np.isnan(a + b)).any():
                 continue

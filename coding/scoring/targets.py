@@ -35,7 +35,8 @@ def targets(scoring: Scoring, narratives: Store) -> Targets:
         # `coding` cannot import `review`, which owns the samples.
         draws = apps.get_model("review", "Draw").objects
         drawn = draws.filter(sample__study=study, sample__number=scoring.sample_number)
-        wanted = np.isin(np.arange(rows), drawn.values_list("pair__narrative__position"))
+        positions = drawn.values_list("pair__narrative__position", flat=True)
+        wanted = np.isin(np.arange(rows), list(positions))
         random = np.zeros(rows, bool)
     elif scoring.screen:
         screen = Population(study, scoring.screen)

@@ -136,8 +136,9 @@ def compare_runs(request: HttpRequest, member: Member) -> HttpResponse:
     known = list(_runs(member))
     context: dict[str, Any] = {"runs": known}
     if len(known) > 1:
-        first = find_run(member.study, request.GET.get("first", known[-2].name))
-        second = find_run(member.study, request.GET.get("second", known[-1].name))
+        second = find_run(member.study, request.GET.get("second"))
+        other = next(run for run in reversed(known) if run != second)
+        first = find_run(member.study, request.GET.get("first", other.name))
         context |= {"first": first, "second": second, "comparison": compare(first, second)}
     return render(request, "runs/compare.html", context)
 

@@ -94,6 +94,8 @@ def advance(scoring_id: int, turn: int, progress: Progress) -> Again | None:
             publish_calls(scoring)
         except Refusal as refusal:
             end, message = State.STOPPED, f"{message} {refusal}".strip()
+    if end == State.DONE and mine.filter(run=None, failed=0, for_privacy=False).exists():
+        end, message = State.STOPPED, "None of the chosen narratives has text that can be scored."
     with transaction.atomic():
         scoring.study.lock()
         # A batch that was queued just now saw the screen running, and started no other worker.

@@ -34,7 +34,7 @@ def server(monkeypatch):
 def remote(request, server):
     def build(budget=np.inf, **given):
         base = {"scorer": request.param, "url": server.url(request.param), "rate": 5000}
-        base |= {"key_variable": "MODEL_KEY", "concurrency": 4, "input_price": 1}
+        base |= {"key_variable": "MODEL_KEY", "concurrency": 4, "input_price": 1, "output_price": 0}
         endpoint = endpoints.endpoint("test", **base | given)
         return Remote(endpoint, QUESTIONS, lambda t: t.replace("secret", "[X]"), budget=budget)
 
@@ -216,9 +216,10 @@ def test_endpoints_come_from_the_operator(monkeypatch):
         "scorer=chat url=http://127.0.0.1 key_variable=sk-1",
         "scorer=chat url=http://127.0.0.1 key=sk-1",
         "sk-1",
+        "scorer=chat url=http://127.0.0.1 input_price=2",
     ],
 )
-def test_a_misplaced_key_is_refused_and_not_quoted(monkeypatch, setting):
+def test_a_bad_setting_is_refused_without_quoting_a_key(monkeypatch, setting):
     monkeypatch.setenv("DOUBLEREAD_ENDPOINT_LOCAL", setting)
     with pytest.raises(Refusal, match="DOUBLEREAD_ENDPOINT_LOCAL") as refusal:
         endpoints.permitted()

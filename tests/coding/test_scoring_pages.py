@@ -25,7 +25,7 @@ def analyst(cast, client_of):
 def server(monkeypatch):
     with ModelServer() as running:
         setting = f"scorer=chat url={running.url('chat')} model=mock rate=5000 input_price=1000"
-        monkeypatch.setenv("DOUBLEREAD_ENDPOINT_MOCK", setting)
+        monkeypatch.setenv("DOUBLEREAD_ENDPOINT_MOCK", f"{setting} output_price=0")
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
         yield running
 

@@ -9,6 +9,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from coding.codebooks import save_codebook
 from coding.errors import Refusal
 from coding.jobs import run_job
 from coding.models.corpus import Narrative, Run
@@ -21,7 +22,7 @@ from coding.scoring.pilot import forecast
 from coding.scoring.recipes import Recipe
 from coding.store import Store
 from review.assignments import next_assignment
-from tests.cast import make_cast, put_columns, run_jobs
+from tests.cast import CODEBOOK, make_cast, put_columns, run_jobs
 from tests.coding.model_server import KEY, Fault, ModelServer, probability, tokens
 
 SIZE = 60
@@ -92,6 +93,16 @@ def test_gates_are_applied_and_leakage_is_reported(cast, server):
     assert (detail.leakage.closed, detail.leakage.leaked) == (45, 15)
     assert column(cast, "animal_type:dog")[1] == 0.98
     assert (described.narratives, described.step) == (SIZE, 0.01)
+
+
+def test_a_gated_presence_question_is_asked_with_its_gate_and_counts_behind_it(cast, server):
+    save_codebook(
+        study=cast.study, document=CODEBOOK | {"gates": {"fatigue": "animal"}}, actor=None
+    )
+    score("--scorer", "systemone", "--questions", "fatigue")
+    [detail] = summary.summarise(Run.objects.get(name="new")).details
+    assert detail.counts == [("Yes", 0), ("No", SIZE)]
+    assert (detail.leakage.closed, detail.leakage.leaked) == (45, 15)
 
 
 def test_a_failure_is_missing_until_it_is_retried(cast, server):
@@ -281,6 +292,26 @@ def test_a_broken_privacy_screen_holds_narratives_until_it_is_removed(cast, serv
     assert next_assignment(coder=cast.coders[0])
 
 
+def test_the_privacy_screen_can_be_removed_while_it_works(cast, server, monkeypatch):
+    privacy.set_privacy_screen(study=cast.study, endpoint="mock", confirmed=True, actor=None)
+    cast.draw()
+    during_the_run(monkeypatch, lambda: privacy.remove_privacy_screen(study=cast.study, actor=None))
+    run_jobs()
+    assert set(Job.objects.values_list("state", flat=True)) == {"done"}
+    assert set(Narrative.objects.values_list("status", flat=True)) == {"readable"}
+
+
+def test_a_price_given_later_counts_the_calls_before_it(cast, server, monkeypatch):
+    monkeypatch.delenv("DOUBLEREAD_ENDPOINT_MOCK")
+    remote = ["--scorer", "systemone", "--base-url", server.url("systemone"), "--rate", 5000]
+    assert "no price is set" in score(*remote, "--pilot")
+    score(*remote, "--input-price", 1000)
+    scoring = Scoring.objects.get()
+    assert scoring.cost == pytest.approx(scoring.input_tokens / 1000)
+    with pytest.raises(CommandError, match="past its pilot"):
+        score(*remote, "--pilot")
+
+
 @pytest.fixture
 def families(tmp_path):
     (path := tmp_path / "keywords.json").write_text(json.dumps({"animal": [r"\bdeer\b"]}))
@@ -320,6 +351,7 @@ def test_learned_takes_a_coded_field_or_else_keyword_hits(cast, families):
         ("systemone --random-share 30", "at most 1"),
         ("systemone --cap nan", "above 0"),
         ("systemone --rate 0", "rate"),
+        ("systemone --random-share 0.000001", "None of the chosen"),
         ("keywords --run model", "already a run"),
     ],
 )

@@ -50,7 +50,9 @@ class Command(ScoringCommand):
             "background": False,
         }
         if scoring:
-            resume_run(scoring=scoring, retry_failures=scoring.state == Scoring.State.DONE, **how)
+            only_failures = scoring.state == Scoring.State.STOPPED and not scoring.run_id
+            retry = only_failures or scoring.state == Scoring.State.DONE
+            resume_run(scoring=scoring, retry_failures=retry, **how)
         else:
             scoring = start_run(study=study, name=run, recipe=recipe, confirmed=True, **how)
         self.finish(scoring, self._report)
