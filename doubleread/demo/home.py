@@ -4,6 +4,9 @@ import atexit
 import os
 import shutil
 import tempfile
+from pathlib import Path
+
+_made: set[Path] = set()
 
 
 def isolate() -> None:
@@ -16,5 +19,10 @@ def isolate() -> None:
         if name == "DATABASE_URL" or name.startswith("DOUBLEREAD_"):
             del os.environ[name]
     home = tempfile.mkdtemp(prefix="doubleread-demo-")
+    _made.add(Path(home))
     atexit.register(shutil.rmtree, home, ignore_errors=True)
     os.environ.update(DOUBLEREAD_HOME=home, DOUBLEREAD_DEMO="1")
+
+
+def is_isolated(home: Path) -> bool:
+    return home in _made
