@@ -13,7 +13,7 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from coding.errors import Refusal
-from coding.jobs import Cancelled
+from coding.jobs import Cancelled, Interrupted
 from coding.models.corpus import Column, Narrative
 from coding.models.scoring import SILENCE, Call, Scoring
 from coding.models.studies import Study
@@ -84,13 +84,20 @@ def ask(
     )
     rules, deadline = _redaction_rules(study, narratives), time.monotonic() + CHUNK_SECONDS
 
+    shutdown: list[Interrupted] = []
+
     def look() -> None:
         barred.update(in_use.filter(status__in=BARRED).values_list("position", flat=True))
         remote.skip.update(row_of[position] for position in barred & row_of.keys())
         scoring.patience = asdict(remote.patience)
         long_wait = remote.patience.wait_until - time.time() > LONG_WAIT
         over = long_wait or time.monotonic() > deadline
-        if not go_on() or over or _redaction_rules(study) != rules:
+        try:
+            over |= not go_on()
+        except Interrupted as interrupted:
+            # The server is stopping, but the calls in flight are paid for.
+            shutdown.append(interrupted)
+        if over or shutdown or _redaction_rules(study) != rules:
             remote.halt.set()
 
     settled: set[int] = set()
@@ -110,6 +117,8 @@ def ask(
                     looked = time.monotonic()
     finally:
         scoring.row.filter(turn=scoring.turn).update(patience=asdict(remote.patience))
+    if shutdown:
+        raise shutdown[0]
     if not scoring.row.exists():
         raise Cancelled
     scoring.refresh_from_db(fields=["patience", "model_id", "spent", "dearest"])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from audit.stats.shares import share_bounds
 from coding.scoring import cost
 
 AUTHORS = cost.TokenModel(171, 121.5, 0.236)
@@ -19,6 +20,11 @@ def test_the_papers_token_model():
     characters = 89 / AUTHORS.per_character
     screen, full = AUTHORS.tokens(10, characters), AUTHORS.tokens(27, characters)
     assert round(cost.break_even(screen, full), 2) == 0.58
+
+
+def test_the_papers_confirmed_keyword_hits():
+    bounds = share_bounds(*np.array([1325.0, 1328.0, 1328.0]))
+    assert np.round(100 * np.array(bounds), 2).tolist() == [99.77, 99.34, 99.95]
 
 
 def test_a_pilot_recovers_the_token_model():

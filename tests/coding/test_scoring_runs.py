@@ -9,6 +9,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from coding import jobs
 from coding.codebooks import save_codebook
 from coding.errors import Refusal
 from coding.jobs import run_job
@@ -163,6 +164,16 @@ def test_a_pause_keeps_every_answer_and_a_resume_pays_for_none_again(cast, serve
     assert len(scored) == len(server.requests) <= 5 + 4
     assert scored.max() > 20  # in random order
     runs.resume_run(scoring=scoring, actor=None)
+    run_jobs()
+    assert (column(cast, "animal").tolist(), len(server.requests)) == (expected("animal"), SIZE)
+
+
+def test_a_server_that_stops_keeps_the_calls_in_flight(cast, server, monkeypatch):
+    server.latency, scoring = 0.02, start(cast)
+    during_the_run(monkeypatch, lambda: monkeypatch.setattr(jobs.stopping, "value", True))
+    run_job(scoring.job_id)
+    assert Call.objects.count() == len(server.requests) < SIZE
+    jobs.stopping.value = False
     run_jobs()
     assert (column(cast, "animal").tolist(), len(server.requests)) == (expected("animal"), SIZE)
 
