@@ -20,7 +20,8 @@ def home(request: HttpRequest) -> HttpResponse:
     members = list(memberships.select_related("study").order_by("study__title"))
     if len(members) == 1 and members[0].is_coder:
         return redirect("code", members[0].study.slug)
-    context = {"members": members, "may_create": may_create_studies(request.user)}
+    leads = any(not member.is_coder for member in members)
+    context = {"members": members, "leads": leads, "may_create": may_create_studies(request.user)}
     return render(request, "home.html", context)
 
 
