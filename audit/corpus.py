@@ -56,6 +56,7 @@ class Corpus:
         self.flags: list[Flags] = []
         self.landscapes: dict[str, list[int]] = {}
         self.fields: dict[str, CodedField] = {}
+        self.field_populations: list[Landscape] = []
         self.against_fields: dict[str, AgainstField] = {}
 
         self.size = int(scored.sum())
@@ -75,8 +76,10 @@ class Corpus:
             flagged = np.flatnonzero(audited > threshold)
             self.flags.append(Flags(flagged.astype(np.int32), audited[flagged]))
             self.landscapes[name] = landscape_counts(audited)
+            self.field_populations.append(Landscape.of(np.empty(0), threshold))
             if f"coded_{name}" in narratives.names:
                 coded = narratives.numbers(f"coded_{name}")
+                self.field_populations[q] = Landscape.of(coded, threshold, stratum)
                 self.coded[own] = coded[position[own]]
                 self.against_fields[name] = against_field(audited, coded, threshold)
                 self.fields[name] = CodedField.of(

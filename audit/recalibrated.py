@@ -16,7 +16,7 @@ def stored_maps(run: Run) -> dict[str, Map]:
     if not (snapshot := snapshots.order_by("sample__number", "pk").last()):
         return {}
     current = (question.name for question in snapshot.sample.questions if question.current)
-    return {name: Map.from_json(snapshot.maps[name]) for name in current}
+    return {name: Map.from_json(snapshot.maps[name]) for name in current if name in snapshot.maps}
 
 
 def recalibrated(maps: Mapping[str, Map], question: str, p: Floats) -> Floats:

@@ -10,7 +10,7 @@ from audit.references import SampledPairs
 from audit.stats.added import added_counts
 from audit.stats.analysis import Json, analyse, covers, plain
 from audit.stats.coded import against_coders
-from audit.stats.comparison import compare
+from audit.stats.comparison import as_run, compare
 from audit.stats.maps import Map
 from audit.stats.planning import top_up_gains
 from audit.stats.reference import Reference
@@ -36,7 +36,7 @@ def audit_sample(pairs: SampledPairs, run: Run, target: float, progress: Progres
 
     def reference_of(each: Run, keep: np.ndarray) -> Reference:
         scores, kept = corpus.scores[each], drawn.subset(keep)
-        return kept if each == sample.run else kept.with_run(scores.p[keep], scores.population)
+        return kept if each == sample.run else as_run(kept, scores.p[keep], scores.population)
 
     reference = reference_of(run, scored[run])
     populations = zip(corpus.scores[run].population, drawn.sizes.sum(axis=1), strict=True)
@@ -48,9 +48,11 @@ def audit_sample(pairs: SampledPairs, run: Run, target: float, progress: Progres
         scale=corpus.scale / (corpus.duration or 1),
         progress=stage(0.4, 0.75),
     )
+    for name, counts in corpus.landscapes.items():
+        results["questions"][name]["landscape"] = counts
+        if not any(counts):
+            _explain(results["questions"][name], "The run has not scored this question.")
     blocks = [*results["questions"].values(), results["overall"]]
-    for name, block in results["questions"].items():
-        block["landscape"] = corpus.landscapes[name]
 
     for other in corpus.scores:
         if other != run and (both := scored[run] & scored[other]).any():
@@ -77,6 +79,17 @@ def chosen_maps(results: Json) -> Json:
     return {name: chosen["map"] for name, chosen in found.items() if not chosen["reason"]}
 
 
+def _explain(block: Json, reason: str) -> None:
+    """Put the real cause in place of every reason, which would speak of missing labels."""
+    for key, value in block.items():
+        if isinstance(value, dict):
+            _explain(value, reason)
+        elif value and key in ("reason", "detail"):
+            block[key] = reason
+        elif key == "answer":
+            block[key] = "Not scored"
+
+
 def _add_coded_fields(
     results: Json,
     corpus: Corpus,
@@ -97,7 +110,7 @@ def _add_coded_fields(
         scale=corpus.scale,
         paper_maps=maps if with_paper else None,
     )
-    each, overall = against_coders(audited, corpus.coded[scored])
+    each, overall = against_coders(audited, corpus.coded[scored], corpus.field_populations)
     for name, field in corpus.against_fields.items():
         coders = each[drawn.questions.index(name)]
         coded = {"run_against_field": field, "against_coders": coders, "added": added.factors[name]}

@@ -43,8 +43,8 @@ def accuracy(scope: Scope) -> Iterator[Part]:
         tables=[scope.table("Direct estimates", [*TITLES.values()], every_measure)],
     )
     yield Part(
-        "Smoothed estimates (model-based)",
-        "One curve of label against probability lets the questions learn from each other. These "
+        "Direct and smoothed estimates",
+        "One curve of label against probability lets the questions learn from each other. Smoothed "
         "estimates are sharper, and rest on that model: quote the direct ones to a sceptic.",
         forest(
             "forest",
@@ -65,7 +65,12 @@ def accuracy(scope: Scope) -> Iterator[Part]:
                 "Smoothed (model-based)": [block["smoothed"] for _, block in scope.blocks],
             },
         ),
-        [scope.table("Smoothed", [*TITLES.values()], lambda b: every_measure(b["smoothed"]))],
+    )
+    yield Part(
+        "Smoothed estimates (model-based)",
+        tables=[
+            scope.table("Smoothed", [*TITLES.values()], lambda b: every_measure(b["smoothed"]))
+        ],
     )
 
 

@@ -10,6 +10,7 @@ from audit.pages.parts import (
     Scope,
     estimate,
     figure,
+    measure,
     missing,
     spread,
     table,
@@ -33,14 +34,12 @@ def budget(scope: Scope) -> Iterator[Part]:
     )
     points = {name: block["precision_coverage"] for name, block in scope.blocks}
     if scope.focus["precision_coverage"]:
-        if len(scope.questions) == 1:
-            points = dict([*points.items()][:1])
         yield Part(
             "Precision against coverage",
             chart=_chart(
                 "precision",
                 "Precision when only the flags with the highest probabilities are accepted. The "
-                "dashed line is the target, and the upright bars are 95% intervals.",
+                "dashed line is the target, and the band joins 95% intervals.",
                 points,
                 ("Probability", "Share of flags accepted", "Precision"),
                 (target, target),
@@ -57,11 +56,7 @@ def budget(scope: Scope) -> Iterator[Part]:
                 {scope.blocks[-1][0]: risk},
                 ("Confidence", "Share of pairs accepted", "Error rate"),
             ),
-            [
-                scope.table(
-                    "Risk", ["Risk area"], lambda b: [estimate(b["risk_coverage"]["area"], ".4f")]
-                )
-            ],
+            [scope.table("Risk", ["Accuracy", "Risk area"], _risk)],
         )
 
 
@@ -83,6 +78,10 @@ def _row(block: Json) -> Row:
         spread(found["precision"], reason=NOTHING_ACCEPTED),
         missing(NOTHING_ACCEPTED) if missed is None else figure(missed, ".0%"),
     ]
+
+
+def _risk(block: Json) -> Row:
+    return [measure(block, "accuracy"), estimate(block["risk_coverage"]["area"], ".4f")]
 
 
 def _chart(

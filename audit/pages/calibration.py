@@ -92,7 +92,7 @@ def _diagram(name: str, blocks: Json) -> Chart:
     columns = ["Question", "Bin", "Labels", "Share of pairs", "Probability", "Observed rate"]
     return curves(
         name,
-        "Points below the dashed line are probabilities that are too high. The upright bars are "
+        "Points below the dashed line are probabilities that are too high. The band joins "
         "95% intervals.",
         parts.table("Reliability diagram", columns, rows),
         {question: [(each["p"], each["rate"]) for each in own] for question, own in bins.items()},
@@ -107,9 +107,9 @@ def _row(block: Json) -> Row:
     if found["floor"]:
         level, known = found["floor"]["floor"], prevalence["estimate"] is not None
         below = known and prevalence["estimate"] < level
-        small = "prevalence is below" if below and prevalence["high"] < level else "may be too high"
+        small = "binds" if below and prevalence["high"] < level else "may bind"
         floor = Cell(figure(level, ".2%"), small if below else "")
-    elif "tuning" in block and block["recalibration"]["map"] is not None:
+    elif block["recalibration"]["map"] is not None:  # a question, not the overall row
         floor = parts.missing("Only a run on a grid, with some value above zero, has a floor.")
     return [
         measure(block, "ece"),

@@ -14,7 +14,7 @@ GLOSSARY = {
     "Lower is better. Few labels inflate the estimate, and the interval allows for that.",
     "Labels": "Sampled pairs that coders agreed on or a supervisor ruled on.",
     "Positive": "Labels that say yes.",
-    "No label": "Sampled pairs that are unclear, still open, withheld or otherwise without a label.",
+    "No label": "Sampled pairs that are unclear, still open, withheld or otherwise unlabelled.",
     "Effective size": "How many equally weighted labels would carry as much information (Kish).",
     "Design effect": "Labels per effective label. It is large by design: flags are sampled far "
     "more densely than the rest, so that precision can be estimated at all.",
@@ -26,7 +26,7 @@ GLOSSARY = {
     "Spiegelhalter’s z": "A test of calibration. Beyond ±1.96, chance is an unlikely explanation. "
     "A small value does not show that the run is calibrated.",
     "Resolution floor": "The lowest prevalence that the run’s grid of probabilities can express. "
-    "For a rarer factor, no run on that grid can be calibrated, and its sum is too high.",
+    "It binds for a rarer factor: no run on that grid can be calibrated, and its sum is too high.",
     "Reliability": "The part of the Brier score due to miscalibration. Few labels inflate it.",
     "Resolution": "How much the probabilities tell cases apart. It is subtracted: more is better.",
     "Uncertainty": "The Brier score of always answering with the prevalence.",
@@ -43,9 +43,9 @@ GLOSSARY = {
     "the threshold.",
     "Pairs to read": "Flags below the lowest threshold that is estimated to meet the target.",
     "Narratives to read": "The same, counting a narrative once however many questions flag it.",
-    "Precision of the rest": "Of the flags accepted unread, in labels that did not set the threshold.",
+    "Precision of the rest": "Of the flags accepted unread, in the half that did not choose.",
     "Target missed": "How often that precision fell short, over the random halves.",
-    "Risk area": "The mean error rate as ever less confident answers are included. Lower is better.",
+    "Risk area": "The mean error rate as less confident answers are included. Lower is better.",
     "Coverage": "The share that is accepted, starting from the top.",
     "Only this right": "Labelled pairs that the audited run gets right and the other gets wrong.",
     "Only other right": "The reverse.",

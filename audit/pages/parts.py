@@ -32,6 +32,10 @@ class Part:
     chart: Chart | None = None
     tables: Sequence[Table] = ()
 
+    @property
+    def shows_chart_table(self) -> bool:
+        return any(self.chart and self.chart.table is table for table in self.tables)
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -92,7 +96,13 @@ def table(
 
 
 def figure(value: float | None, style: str = ".3f") -> str:
-    return "–" if value is None else format(value, style.replace(",", "z,")).replace("-", "−")
+    if value is None:
+        return "–"
+    text = format(value, style)
+    # What is small must not read as nothing.
+    if value > 1e-12 and text[0] == "0" and "." in text and not text.strip("0.%"):
+        return "<" + "1".join(text.rsplit("0", 1))
+    return text.replace("-", "−")
 
 
 def estimate(found: Json, style: str = ".3f") -> Cell:

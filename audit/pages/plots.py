@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Curve = Sequence[tuple[float, Json]]  # x, and the estimate there
 PANELS_ACROSS = 5
+GAPS = {"wspace": 0.08, "hspace": 0.1}
 
 
 def forest(
@@ -27,7 +28,7 @@ def forest(
     """A panel for each measure, by key and title. A series has a block, or None, for each row."""
 
     def draw(figure: "Figure") -> None:
-        every = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        every = figure.subplots(1, len(panels), sharey=True, squeeze=False, gridspec_kw=GAPS)[0]
         for axes, (key, title) in zip(every, panels.items(), strict=True):
             looks = zip(series.values(), cycle(SERIES), cycle("osD^vP"))
             for number, (blocks, colour, marker) in enumerate(looks):
@@ -59,17 +60,20 @@ def curves(
     guide: tuple[float, float] | None = None,
 ) -> Chart:
     """Estimates with their intervals. `guide` is a dashed line's height at 0 and at 1."""
-    across = min(len(panels), PANELS_ACROSS)
-    down = -(-len(panels) // across)
+    down = -(-len(panels) // PANELS_ACROSS)
+    across = -(-len(panels) // down)
 
     def draw(figure: "Figure") -> None:
-        every = figure.subplots(down, across, squeeze=False).ravel()
+        every = figure.subplots(down, across, squeeze=False, gridspec_kw=GAPS).ravel()
         for axes, (title, curve) in zip(every, panels.items(), strict=False):
             x, (point, low, high) = [x for x, _ in curve], _bounds([y for _, y in curve])
             if guide:
                 axes.plot([0, 1], guide, "--", color=INK, linewidth=1)
                 axes.set(ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
-            axes.vlines(x, low, high, SERIES[0], linewidth=2, alpha=0.4)
+            if len(x) > 1:
+                axes.fill_between(x, low, high, color=SERIES[0], alpha=0.18, linewidth=0)
+            else:
+                axes.vlines(x, low, high, SERIES[0], linewidth=6, alpha=0.25)
             axes.plot(x, point, "o-", color=SERIES[0], markersize=3.5, linewidth=1.2)
             axes.set(xlim=(-0.04, 1.04), xticks=[0, 0.5, 1], title=shorten(title, 22))
             axes.xaxis.set_major_formatter("{x:g}")
@@ -84,7 +88,7 @@ def curves(
             figure.supxlabel(labels[0], size=10)
             figure.supylabel(labels[1], size=10)
 
-    size = (520, 380) if len(panels) == 1 else (40 + 190 * across, 30 + 180 * down)
+    size = (520, 380) if len(panels) == 1 else (40 + 210 * across, 30 + 180 * down)
     return Chart(name, description, table, draw, *size)
 
 

@@ -55,7 +55,7 @@ def runs(scope: Scope) -> Iterator[Part]:
             series,
         ),
     )
-    columns = ["Labels", *columns, "Only this right", "Only other right", "McNemar’s p"]
+    counts = ["Labels", "Only this right", "Only other right", "McNemar’s p"]
     for other in others:
         f1 = scope.focus["runs"][other]["difference"]["f1"]
         verdict = "The labels do not show that their F1 differs."
@@ -65,18 +65,27 @@ def runs(scope: Scope) -> Iterator[Part]:
             f"{other} minus {audited}",
             f"{verdict} The differences are on the labelled pairs that both have scored, with "
             "paired 95% intervals.",
-            tables=[scope.table(f"Differences for {other}", columns, partial(_row, other))],
+            tables=[scope.table(f"Differences for {other}", columns, partial(_differences, other))],
+        )
+        yield Part(
+            f"Where {other} and {audited} disagree",
+            tables=[scope.table(f"McNemar’s test for {other}", counts, partial(_mcnemar, other))],
         )
 
 
-def _row(other: str, block: Json) -> Row | None:
+def _differences(other: str, block: Json) -> Row | None:
+    if not (found := block.get("runs", {}).get(other)):
+        return None
+    return [estimate(found["difference"][key], "+" + STYLES.get(key, ".3f")) for key in COMPARED]
+
+
+def _mcnemar(other: str, block: Json) -> Row | None:
     if not (found := block.get("runs", {}).get(other)):
         return None
     test = found["mcnemar"]
     weighted = test["weighted"]
     return [
         figure(found["labels"], COUNT),
-        *(estimate(found["difference"][key], "+" + STYLES.get(key, ".2f")) for key in COMPARED),
         figure(test["only_first_right"], COUNT),
         figure(test["only_second_right"], COUNT),
         Cell(

@@ -6,12 +6,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ndtr
 
-from audit.stats.estimate import NO_LABELS, Estimate, Floats, Ints
+from audit.stats.estimate import NO_LABELS, TAIL, Estimate, Floats, Ints
 from audit.stats.landscape import log_odds
 from audit.stats.logistic import fit_lines
 from audit.stats.reference import Reference
 from audit.stats.shares import positive_share
 from audit.stats.tally import Tally
+from audit.stats.unseen import unseen
 from review.strata import EDGES
 
 FINE_EDGES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -119,10 +120,44 @@ def calibration_line(reference: Reference) -> Line:
         point = fit_lines(whole.values, whole.total, whole.positive)[:, 0]
         reason = "The fit did not settle."
         if np.isfinite(point).all():
-            tally = Tally.of(x, label, reference.replicates[own])
-            lines = fit_lines(tally.values, tally.total, tally.positive, start=point)
-            return Line(*map(Estimate.from_replicates, point, lines, [reason] * 2))
+            low, high = _line_bounds(reference, point)
+            note = None if np.isfinite(low).all() else "There are too few labels for an interval."
+            return Line(*map(Estimate, point, low, high, [note] * 2))
     return Line(Estimate(reason=reason), Estimate(reason=reason))
+
+
+def _line_bounds(reference: Reference, point: Floats) -> tuple[Floats, Floats]:
+    """Percentiles of the replicates, as they are and with two unseen labels that flatten the line.
+
+    These are a yes among the pairs that are not flagged and a no among the flags, each in the
+    stratum where it has the most leverage. Without them, finding neither would look like proof.
+    """
+    own, extra, cells = reference.labelled, unseen(reference), reference.sizes.size
+    x, bounds = log_odds(reference.p), [point]
+    added_x, added_weights = [], []
+    for side, among in enumerate([reference.flag, ~reference.flag]):
+        weight = np.bincount(reference.cell, reference.weight * among, cells)
+        mean = np.bincount(reference.cell, reference.weight * among * x, cells) / weight.clip(
+            1e-300
+        )
+        cell = (extra.typical[side] * (weight > 0) * (1 + np.abs(mean))).argmax()
+        added_x.append(mean[cell])
+        added_weights.append(extra.replicates[side, cell] * (weight[cell] > 0))
+    tally = Tally.of(x[own], reference.label[own], reference.replicates[own])
+    for share in (0, 1):
+        no, yes = share * np.array(added_weights)
+        lines = fit_lines(
+            np.r_[tally.values, added_x],
+            np.vstack([tally.total, no, yes]),
+            np.vstack([tally.positive, 0 * no, yes]),
+            start=point,
+        )
+        # A fit that does not settle is all but separated, and could be as steep as any.
+        if (settled := np.isfinite(lines[1])).mean() > 1 - TAIL:
+            bounds += [*np.quantile(lines[:, settled], [TAIL, 1 - TAIL], axis=1)]
+        else:
+            bounds.append(np.full(2, np.nan))
+    return np.min(bounds, axis=0), np.max(bounds, axis=0)
 
 
 def spiegelhalter(reference: Reference) -> Significance:

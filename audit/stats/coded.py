@@ -1,13 +1,16 @@
 """A coded field as a second reference: known for every crash, but silent on much that is stated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from audit.stats.comparison import as_run
 from audit.stats.direct import direct
 from audit.stats.estimate import Estimate, Floats
 from audit.stats.groups import group, on_grid
-from audit.stats.measures import FORMULAS, REASONS, tallies
+from audit.stats.landscape import Landscape
+from audit.stats.measures import FORMULAS, tallies
 from audit.stats.reference import Reference
 from audit.stats.shares import positive_share
 
@@ -48,18 +51,19 @@ def against_field(p: Floats, coded: Floats, threshold: float) -> AgainstField:
     index = group(values, threshold, on_grid(values)).index
     found["ece"] = np.abs(np.bincount(index, count * (values - label))).sum() / count.sum()
     reason = "The run or the field has only one answer."
-    measures = {
-        name: Estimate(x, x, x, reason if name in REASONS and np.isnan(x) else None)
-        for name, x in found.items()
-    }
-    return AgainstField(*map(round, totals[:4].tolist()), measures)  # type: ignore[call-arg]
+    measures = {k: Estimate(x, x, x, reason if np.isnan(x) else None) for k, x in found.items()}
+    both, narrative_only, field_only, neither = map(round, totals[:4].tolist())
+    return AgainstField(both, narrative_only, field_only, neither, measures)
 
 
 def against_coders(
-    reference: Reference, coded: Floats
+    reference: Reference, coded: Floats, population: Sequence[Landscape] | None = None
 ) -> tuple[list[AgainstCoders], AgainstCoders]:
-    """Per question and overall. `coded` has the field for each sampled pair, or NaN."""
-    field = direct(reference.with_run(coded))
+    """Per question and overall. `coded` has the field for each sampled pair, or NaN.
+
+    `population` summarises the field as if it were another run.
+    """
+    field = direct(as_run(reference, coded, population))
     scopes = [reference.question == q for q in range(len(reference.questions))]
     narrative_only = reference.flag & (coded == 0)
     reason = "No labelled pair is a flag with a negative coded field."

@@ -1,5 +1,6 @@
 """Two runs on the same labels. The weights stay those of the run that the sample was drawn from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -9,6 +10,7 @@ from scipy.special import bdtr
 from audit.stats.calibration import Significance
 from audit.stats.direct import direct
 from audit.stats.estimate import TAIL, Estimate, Floats, Mask, ratio
+from audit.stats.landscape import Landscape
 from audit.stats.measures import FORMULAS, Measures, tallies
 from audit.stats.reference import Reference, sum_by
 from audit.stats.shares import variance_weights
@@ -38,8 +40,17 @@ class Comparison:
     mcnemar: McNemar
 
 
+def as_run(drawn: Reference, p: Floats, population: Sequence[Landscape] | None) -> Reference:
+    """`drawn.with_run`, in which a question that the run has not scored has no population."""
+    if population is not None:
+        drawn = replace(drawn, sizes=drawn.sizes * [[part.count.any()] for part in population])
+    return drawn.with_run(p, population)
+
+
 def compare(first: Reference, second: Reference) -> tuple[list[Comparison], Comparison]:
     """Per question and overall. The two references must hold the same pairs in the same order."""
+    sizes = np.minimum(first.sizes, second.sizes)
+    first, second = replace(first, sizes=sizes), replace(second, sizes=sizes)
     results = [[*r.questions.values(), r.overall] for r in (direct(first), direct(second))]
     pairing, started = _Pairing(first, second), first.labels.any(axis=1)
     scopes = [*np.eye(len(started), dtype=bool), started]
@@ -102,12 +113,14 @@ class _Pairing:
         free = unseen(replace(first, span=anywhere, aligned=False, population=None))
         self.draws = free.replicates[0]
         a, b = map(unseen, runs)
+        # Where the flags agree, squared errors differ by no more than they have been seen to.
+        agreed = first.labelled & (first.flag == second.flag)
+        reach = np.abs(rows[4] - rows[9])[agreed].max(initial=0)
         kinds, room = [], []
-        for side_a, side_b, label in product(range(2), repeat=3):
+        for side_a, side_b, label, sign in product(range(2), range(2), range(2), (-1, 1)):
             pair = np.stack([a.tally[:, side_a, :, label], b.tally[:, side_b, :, label]], axis=1)
             if side_a == side_b:
-                # Where the runs agree, the labels seen tell how their probabilities differ.
-                pair[4, 1] = pair[4, 0]
+                pair[4, 1] = (pair[4, 0] + sign * reach).clip(0, 1)
             kinds.append(pair)
             room.append(np.minimum(a.typical[side_a], b.typical[side_b]))
         self.kinds, self.typical = np.stack(kinds, axis=2), np.stack(room)

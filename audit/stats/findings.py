@@ -26,7 +26,8 @@ def trust_flags(precision: Estimate, flags: float | None, target: float) -> Find
         return Finding(TOO_FEW, "No flag has a label yet.")
     # Rounded outward, so that a bound never seems to settle what it does not.
     low, high = floor(precision.low * 100 + 1e-9), ceil(precision.high * 100 - 1e-9)
-    detail = f"About {precision.estimate:.0%} are right ({low}% to {high}%)."
+    share = "All labelled flags" if precision.estimate == 1 else f"About {precision.estimate:.0%}"
+    detail = f"{share} are right ({low}% to {high}%)."
     if precision.low >= target or precision.high < target:
         return Finding("Yes" if precision.low >= target else "No", detail)
     if precision.high - precision.low > WIDEST_TO_LEAN_ON:
@@ -38,19 +39,21 @@ def sum_probabilities(mean: float | None, prevalence: Estimate, smoothed: Estima
     """Whether the mean probability is within a fifth of the share that coders find."""
     if mean is None or prevalence.low is None or prevalence.high is None:
         return Finding(TOO_FEW, "No pair has a label yet.")
-    for found, yes, no, source in (
-        (prevalence, "Yes", "No", "coders find"),
-        (smoothed, "Probably", "Probably not", "the model-based estimate is"),
-    ):
-        if found.low is None or found.high is None:
+    least, most = mean / (1 + SUM_TOLERANCE), mean / (1 - SUM_TOLERANCE)  # true shares that suit it
+    direct = _beside(mean, "coders find", prevalence.low, prevalence.high)
+    if least <= prevalence.low and prevalence.high <= most:
+        return Finding("Yes", direct)
+    if prevalence.high < least or prevalence.low > most:
+        return Finding("No", direct)
+    for found, source in ((prevalence, "coders find"), (smoothed, "the model-based estimate is")):
+        if found.estimate is None or found.low is None or found.high is None:
             continue
-        close = (1 - SUM_TOLERANCE) * found.high <= mean <= (1 + SUM_TOLERANCE) * found.low
-        far = (
-            not found.low / (1 + SUM_TOLERANCE / 4) <= mean <= found.high * (1 + SUM_TOLERANCE / 4)
-        )
-        if close or far:
-            return Finding(yes if close else no, _beside(mean, source, found.low, found.high))
-    return Finding(TOO_FEW, _beside(mean, "coders find", prevalence.low, prevalence.high))
+        detail = _beside(mean, source, found.low, found.high)
+        if least <= found.low and found.high <= most:
+            return Finding("Probably", detail)
+        if not found.low <= mean <= found.high and not least <= found.estimate <= most:
+            return Finding("Probably not", detail)
+    return Finding(TOO_FEW, direct)
 
 
 def _beside(mean: float, source: str, low: float, high: float) -> str:

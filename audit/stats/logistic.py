@@ -23,6 +23,7 @@ def fit_lines(
     A column that does not settle is NaN.
     """
     basis = np.stack([np.full(len(x), float(intercept)), x], axis=1)
+    ends = basis[[x.argmin(), x.argmax()]]
     squares = np.stack([basis[:, 0], basis[:, 0] * x, x * x])
     mass = np.maximum(total.sum(axis=0), np.finfo(float).tiny)
     total, observed = total / mass, basis.T @ positive / mass
@@ -40,7 +41,7 @@ def fit_lines(
         step = np.stack([c * first - b * second, a * second - b * first]) / (a * c - b * b)
         # Far from the answer a full step overshoots. The curvature grows by at most e^change, so
         # a step cut to log(1 + change) always raises the likelihood.
-        change = np.abs(basis[[0, -1]] @ step).max(axis=0) + 1e-300
+        change = np.abs(ends @ step).max(axis=0) + 1e-300
         lines[:, active] += step * np.log1p(change) / change
         moving = (change > TOLERANCE) & (np.abs(first) + np.abs(second) > 1e-15)
         if not moving.any():
