@@ -1,7 +1,7 @@
 """A person at a browser, over plain HTTP: for the benchmarks and the fault tests."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from http.cookies import SimpleCookie
@@ -34,8 +34,9 @@ class Browser:
     def request(
         self,
         path: str,
-        form: Mapping[str, object] | bytes | None = None,
+        form: Mapping[str, object] | Iterable[bytes] | bytes | None = None,
         headers: Mapping[str, str] | None = None,
+        discard: bool = False,
     ) -> bytes:
         """GET, or POST if there is a form. A redirect is left in `location`, and not followed."""
         sent = {"Cookie": "; ".join(f"{name}={c.value}" for name, c in self.cookies.items())}
@@ -49,6 +50,8 @@ class Browser:
             method = "GET" if form is None else "POST"
             connection.request(method, path, form, {**sent, **(headers or {})})
             response = connection.getresponse()
+            while discard and response.status < 400 and response.read(2**20):
+                pass
             body = response.read()
         finally:
             connection.close()

@@ -1,0 +1,184 @@
+"""One installation's whole life, timed. A key ends in its unit unless that is seconds."""
+
+import json
+import re
+import secrets
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.client import Browser
+from benchmarks.speed.installation import SEED, Installation
+from benchmarks.speed.peer import first_narrative
+
+INSIDE = ("-m", "benchmarks.speed.inside")
+STUDY, API = "/studies/twin/", "/api/v1/studies/twin/"
+EXPORTS = ("narratives", "scores", "dataset", "verdicts", "queue", "reference")
+PAGES = ("", "disputes/", "audit/", "data/", "runs/", "team/", "routes/", "routes/1/", "exports/")
+MOST_QUEUED, VERDICTS_PER_FILE = 100_000, 250_000
+
+
+class Results(dict[str, float]):
+    def __setitem__(self, name: str, value: float) -> None:
+        print(f"  {name}: {value:.4g}", file=sys.stderr)
+        super().__setitem__(name, value)
+
+    def time(self, name: str, work: Callable[..., object], *given: Any, repeats: int = 1) -> None:
+        times = []
+        for _ in range(repeats):
+            start = time.perf_counter()
+            work(*given)
+            times.append(time.perf_counter() - start)
+        self[name] = statistics.median(times)
+
+
+def measure(installation: Installation, data: Path, rows: int) -> Results:
+    print(installation.home.name, file=sys.stderr)
+    results, password = Results(), secrets.token_urlsafe()
+    scratch = Installation(installation.home.with_name("bare"), installation.server)
+    results["bare import"] = float(scratch.python(*INSIDE, "bare", data)[2])
+    scratch.remove()
+
+    installation.python("manage.py", "create_study", "twin", "--codebook", data / "codebook.json")
+    token = installation.python(*INSIDE, "accounts", password)[2]
+    _commands(installation, data, rows, results)
+    installation.python(*INSIDE, "queue", min(rows, MOST_QUEUED))
+    with installation.serving() as port:
+        analyst, coders = Analyst(port, token), [Browser(port) for _ in range(8)]
+        for name, browser in [
+            ("analyst", analyst),
+            *((f"coder{n}", c) for n, c in enumerate(coders)),
+        ]:
+            browser.sign_in(name, password)
+        _coding(coders, results)
+        _pages(analyst, results)
+        _under_load(analyst, coders[0], data, results)
+    return results
+
+
+def _commands(installation: Installation, data: Path, rows: int, results: Results) -> None:
+    def command(name: str, *arguments: object, label: str = "") -> None:
+        seconds, megabytes, _ = installation.python("manage.py", name, "twin", *arguments)
+        label = f"command {name} {label}".strip()
+        results[label], results[f"{label} MB"] = seconds, megabytes
+
+    truth = pd.read_csv(data / "truth.csv", index_col="id")
+    file = installation.home / "scratch.csv"
+
+    def import_verdicts(pairs: pd.DataFrame, disputed: float = 0) -> None:
+        """Two simulated coders give the truth, and the second errs on a share of the pairs."""
+        true = truth.to_numpy()[
+            truth.index.get_indexer(pairs.id), truth.columns.get_indexer(pairs.question)
+        ]
+        wrong = np.random.default_rng(SEED).random(len(pairs)) < disputed
+        both = [pairs.assign(coder=f"coder{6 + n}", verdict=true ^ (wrong * n)) for n in (0, 1)]
+        verdicts = pd.concat(both).sort_values("id", kind="stable")
+        for start in reversed(range(0, len(verdicts), VERDICTS_PER_FILE)):
+            verdicts[start : start + VERDICTS_PER_FILE].to_csv(file, index=False)
+            command("import_verdicts", file)
+
+    command("import_narratives", data / "narratives.csv")
+    command("import_scores", data / "scores.csv", "--run=model")
+    command("draw", "--run=model", "--hours=14", f"--seed={SEED}")
+    installation.python("manage.py", "export", "twin", "queue", "--output", file)
+    sampled = pd.read_csv(file)[["id", "question"]]
+    import_verdicts(sampled)
+    command("audit", "--json")
+    # A fifth as many verdicts as narratives: a million at five million.
+    coded = pd.MultiIndex.from_product([truth.index[: rows // 60], truth.columns[10:]])
+    import_verdicts(coded.to_frame(index=False, name=["id", "question"]), disputed=0.02)
+    command("route", "--run=model", "--precision=0.9", f"--seed={SEED}")
+    for kind in EXPORTS:
+        command("export", kind, "--output", file, label=kind)
+    file.unlink()
+
+
+class Analyst(Browser):
+    def __init__(self, port: int, token: str) -> None:
+        super().__init__(port)
+        self.bearer = {"Authorization": f"Bearer {token}"}
+
+    def api(self, path: str, body: object = None) -> Any:
+        sent = None if body is None else json.dumps(body).encode()
+        return json.loads(
+            self.request(path, sent, {**self.bearer, "Content-Type": "application/json"})
+        )
+
+    def finish(self, job: dict[str, Any], study: str = API) -> None:
+        while job["state"] in ("queued", "running"):
+            time.sleep(0.2)
+            job = self.api(f"{study}jobs/{job['id']}/")
+        if job["state"] != "done":
+            raise RuntimeError(job)
+
+    def audit(self) -> None:
+        self.finish(self.api(f"{API}audits/", {}))
+
+    def export(self, kind: str) -> None:
+        form = {"kind": kind, "format": "csv", "run": "model", "sample": 1}
+        self.request(f"{STUDY}exports/", form, discard=True)
+
+
+def _loop(coder: Browser, more: Callable[[int], bool]) -> list[float]:
+    """Submit six answers and get the next narrative, while `more(rounds so far)`."""
+    sheet, times = coder.open_sheet("twin"), []
+    while sheet and more(len(times)):
+        start = time.perf_counter()
+        sheet = coder.submit(sheet)
+        times.append(time.perf_counter() - start)
+    if not sheet:
+        raise RuntimeError("The queue ran out")
+    return times
+
+
+def _coding(coders: list[Browser], results: Results) -> None:
+    for coder in coders:
+        _loop(coder, lambda rounds: rounds < 25)  # the shared block
+    alone = _loop(coders[0], lambda rounds: rounds < 200)
+    results["loop"], results["loop p95"] = np.percentile(alone, [50, 95])
+    start = time.perf_counter()
+    with ThreadPoolExecutor(len(coders)) as pool:
+        runs = list(pool.map(lambda coder: _loop(coder, lambda rounds: rounds < 100), coders))
+    results["team per second"] = sum(map(len, runs)) / (time.perf_counter() - start)
+    results["team p95"] = np.percentile(np.concatenate(runs), 95)
+    url = f"http://127.0.0.1:{coders[0].port}{STUDY}code/"
+    cookies = {name: cookie.value for name, cookie in coders[0].cookies.items()}
+    results["first narrative"], results["assets KB"] = first_narrative(url, cookies, ".current")
+
+
+def _pages(analyst: Analyst, results: Results) -> None:
+    for page in PAGES:
+        results.time(f"page /{page}", analyst.request, STUDY + page, repeats=5)
+    ruling = re.search(
+        r"/studies/twin/disputes/\d+/", analyst.request(f"{STUDY}disputes/").decode()
+    )
+    results.time("page ruling", analyst.request, ruling[0], repeats=5)
+    for path in ("disputes/", "audits/1/"):
+        results.time(f"API {path}", analyst.api, API + path, repeats=5)
+    results.time("page draw preview", analyst.request, f"{STUDY}draw/?run=model&hours=7")
+    results.time("API draw preview", analyst.api, f"{API}samples/plan/", {"hours": 7})
+    results.time("API audit", analyst.audit)
+    for kind in ("narratives", "dataset"):
+        results.time(f"page export {kind}", analyst.export, kind)
+        address = f"{API}exports/{kind}/?format=csv"
+        results.time(f"API export {kind}", analyst.request, address, None, analyst.bearer, True)
+
+
+def _under_load(analyst: Analyst, coder: Browser, data: Path, results: Results) -> None:
+    loads = {
+        "audit": analyst.audit,
+        "export": lambda: analyst.export("dataset"),
+    }
+    for name, load in loads.items():
+        with ThreadPoolExecutor(1) as pool:
+            working = pool.submit(load)
+            times = _loop(coder, lambda rounds, busy=working: rounds < 20 or not busy.done())
+            working.result()
+        results[f"loop p95 during {name}"] = np.percentile(times, 95)
