@@ -70,7 +70,8 @@ def _column(question: Question, standings: Standings, read: Readings) -> _Column
         scores = [f"{question.name}:{value}" for value in values]
     if question.gate and question.closed_value not in values:
         values.append(question.closed_value)
-    accepted, doubted = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+    accepted: list[Ints] = [np.zeros(0, np.int32)]
+    doubted = accepted.copy()
     for standing in standings.live(question=question):
         misses = slice(standing.routed.flags, None)
         accepted.append(standing.position[standing.accepted])

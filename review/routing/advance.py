@@ -172,7 +172,8 @@ def _queue(
     route: Route, batch: Batch, keys: Any, progress: Progress, keep_ids: bool = False
 ) -> dict[PairKey, int]:
     """Narratives go in shuffled, each with all its pairs, so their order tells a coder nothing."""
-    keys, ids = np.reshape(keys, (-1, 2)).astype(np.int64), {}
+    keys = np.reshape(keys, (-1, 2)).astype(np.int64)
+    ids: dict[PairKey, int] = {}
     narratives, own = np.unique(keys[:, 0], return_inverse=True)
     rng = np.random.default_rng([route.seed, route.number, len(keys)])
     rank = rng.permutation(len(narratives))[own]

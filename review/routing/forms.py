@@ -68,5 +68,5 @@ class RouteForm(HoursForm):
         # Rounded, so that 92.3% is the same target as the command's 0.923.
         given = self.cleaned_data
         own = {n: round(t / 100, 9) for n in self.questions if (t := given[TARGET + n])}
-        asked = {name: given.get(name) for name in Wanted.__dataclass_fields__}
+        asked: dict[str, Any] = {name: given.get(name) for name in Wanted.__dataclass_fields__}
         return Wanted(**asked | {"precision": round(given["precision"] / 100, 9), "targets": own})

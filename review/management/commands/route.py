@@ -23,7 +23,8 @@ class Command(StudyCommand):
     help = "Check a run's flags, certify those that can stay unread and queue the rest."
 
     def add_options(self, parser: ArgumentParser) -> None:
-        add, many = parser.add_argument, {"nargs": "+", "action": "extend", "default": []}
+        add = parser.add_argument
+        many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
         add("--run", metavar="NAME", required=True)
         add("--precision", metavar="P", type=float, default=0.9, help="the target (default 0.9)")
         add("--target", metavar="QUESTION=P", type=target, help="a question's own target", **many)
