@@ -13,7 +13,7 @@ from django.utils.http import content_disposition_header
 
 from audit.models import Snapshot
 from audit.pages.glossary import GLOSSARY
-from audit.pages.parts import TITLES, Scope, measure
+from audit.pages.parts import TITLES, Json, Scope, measure
 from audit.pages.report import html_report, methods
 from audit.pages.sections import SECTIONS
 from audit.snapshots import TARGET, audits_under_way, changes_since, snapshots_of, start_audit
@@ -76,7 +76,7 @@ def download(request: HttpRequest, member: Member, snapshot_id: int, kind: str) 
     if kind == "json":
         response = HttpResponse(snapshot.source, "application/json")
     else:
-        response = HttpResponse(html_report(snapshot.results, snapshot.created))
+        response = HttpResponse(html_report(_results(snapshot), snapshot.created))
     name = f"{member.study.slug}-audit-{snapshot.created:%Y-%m-%d}.{kind}"
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response
@@ -110,7 +110,6 @@ def _section_page(request: HttpRequest, snapshot: Snapshot, name: str) -> HttpRe
         "snapshot": snapshot,
         "newer": snapshots_of(study).filter(pk__gt=snapshot.pk).exists(),
         "changes": changes_since(snapshot),
-        "reworded": [each.name for each in snapshot.sample.questions if not each.current],
         "job": audits_under_way(study).last(),
         "target": f"{scope.inputs['target'] * 100:g}",
         "question": question,
@@ -130,11 +129,17 @@ def _section_page(request: HttpRequest, snapshot: Snapshot, name: str) -> HttpRe
         ],
         "parts": [(p, p.chart and address("audit_chart", p.chart.name, question)) for p in found],
     }
-    return render(request, "audit/section.html", context | methods(snapshot.results))
+    return render(request, "audit/section.html", context | methods(_results(snapshot)))
 
 
 def _snapshot(member: Member, snapshot_id: int) -> Snapshot:
     return get_object_or_404(snapshots_of(member.study), pk=snapshot_id)
+
+
+def _results(snapshot: Snapshot) -> Json:
+    """With the questions that have been reworded by now, and not only when it was taken."""
+    reworded = [each.name for each in snapshot.sample.questions if not each.current]
+    return snapshot.results | {"inputs": snapshot.results["inputs"] | {"reworded": reworded}}
 
 
 def _question(request: HttpRequest, snapshot: Snapshot) -> str | None:
