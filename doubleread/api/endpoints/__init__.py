@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-SECTIONS = "studies runs samples rulings audits routes exports jobs"
+SECTIONS = "studies runs samples progress rulings audits routes exports jobs"
 
 for section in SECTIONS.split():
     import_module(f"{__name__}.{section}")
