@@ -1,0 +1,1 @@
+"""Bringing files into a study. `coding.imports.kinds.import_file` is the way in."""

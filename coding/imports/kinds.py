@@ -1,0 +1,44 @@
+"""The kinds of file that a study takes, and the one function that imports any of them."""
+
+from pathlib import Path
+from typing import IO
+
+from django.contrib.auth.models import User
+
+from coding.errors import Refusal
+from coding.imports.coded_fields import CODED
+from coding.imports.importing import Imported, Importing, Kind, Options
+from coding.imports.narratives import NARRATIVES
+from coding.imports.random_rows import RANDOM_ROWS
+from coding.imports.scores import SCORES
+from coding.models.studies import Study
+from coding.progress import Progress, unwatched
+from coding.reading import match_columns, open_table
+
+# `review.imports` adds verdicts.
+KINDS = {kind.name: kind for kind in (NARRATIVES, SCORES, CODED, RANDOM_ROWS)}
+
+
+def find_kind(name: str) -> Kind:
+    if name not in KINDS:
+        raise Refusal(f"“{name}” is not a kind of file. The kinds are {', '.join(KINDS)}.")
+    return KINDS[name]
+
+
+def import_file(
+    *,
+    study: Study,
+    kind: str,
+    file: Path | str | IO[bytes],
+    actor: User | None,
+    options: Options | None = None,
+    name: str = "",
+    progress: Progress = unwatched,
+) -> Imported:
+    """Import all of a file or none of it. Raises `BadRows` with every row that is at fault."""
+    options, found = options or Options(), find_kind(kind)
+    fields, chosen = found.fields(study), options.named_columns
+    study.refresh_from_db(fields=["narrative_count"])
+    with open_table(file, fields, name=name, chosen=chosen, sheet=options.sheet) as table:
+        columns = match_columns(table, fields, options.columns)
+        return found.load(Importing(study, actor, table, columns, options, progress))

@@ -1,0 +1,77 @@
+"""Lays a file's values over what a study or a run holds, and finds where the two disagree."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from coding.imports.importing import Importing
+from coding.imports.spool import Spool
+from coding.reading.problems import Rows
+from coding.store import Load
+
+DIFFERS = (
+    "It differs from what was imported before for this id. To replace that, import as an update."
+)
+
+
+class Merge:
+    """A value fills a gap freely. Only an update replaces one, or blanks it."""
+
+    def __init__(self, importing: Importing, load: Load, size: int, *, update: bool) -> None:
+        self.importing, self.load, self.update = importing, load, update
+        self.problems = importing.table.problems
+        # By position: whether anything is written there, and whether its text is replaced.
+        self.written = np.zeros(size, bool)
+        self.amended = np.zeros(size, bool)
+
+    def put_spool(
+        self,
+        spool: Spool,
+        positions: Rows,
+        columns: Mapping[str, str],
+        span: tuple[float, float] = (0, 1),
+    ) -> None:
+        """`columns` maps the spooled columns to their headers. Position -1 leaves a row out."""
+        order = np.argsort(positions, kind="stable")[np.count_nonzero(positions < 0) :]
+        first = np.diff(positions[order], prepend=-1) > 0
+        source, repeats, rows = order[first], order[~first], spool.rows
+        originals = source[np.cumsum(first)[~first] - 1]
+        self.importing.note(len(repeats), "Rows that only repeat an earlier one")
+        sizes = {name: spool.rows_at_once(name) for name in columns}
+        steps, done = sum(-(-len(source) // size) for size in sizes.values()), 0
+        for name, size in sizes.items():
+            for start in range(0, len(repeats), size):
+                later, earlier = repeats[start : start + size], originals[start : start + size]
+                clash = _differ(spool.take(name, later), spool.take(name, earlier))
+                causes = [
+                    f"Row {n} has the same id and another value." for n in rows[earlier[clash]]
+                ]
+                self.problems.add(rows[later[clash]], causes, columns[name])
+            for start in range(0, len(source), size):
+                self.importing.saving(span[0] + (span[1] - span[0]) * done / steps)
+                part, done = source[start : start + size], done + 1
+                self.put(name, positions[part], spool.take(name, part), rows[part], columns[name])
+
+    def put(self, name: str, where: Rows, given: pa.Array, rows: Rows, header: str) -> None:
+        """`where` are distinct positions, in rising order."""
+        write, before = np.asarray(given.is_valid()), self.load.before
+        if name in before.names and len(where) and where[0] < before.rows:
+            held = before.take([name], where)[name].combine_chunks()
+            differ = _differ(held, given)
+            replaces = differ & np.asarray(held.is_valid())
+            if not self.update:
+                self.problems.add(rows[replaces & write], DIFFERS, header)
+            write = differ if self.update else differ & write
+            if name == "text":
+                self.amended[where[replaces]] = True
+        if write.any() and not self.problems.count:
+            self.written[where[write]] = True
+            self.load.put(name, where[write], given if write.all() else given.filter(write))
+
+
+def _differ(one: pa.Array, other: pa.Array) -> NDArray[np.bool_]:
+    one_missing = pc.not_equal(one.is_null(), other.is_null())
+    return np.asarray(pc.coalesce(pc.not_equal(one, other), one_missing))

@@ -1,0 +1,98 @@
+"""Importing narratives, with their years, severities and coded fields."""
+
+from contextlib import ExitStack
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db import transaction
+
+from coding.imports.amending import Amendment
+from coding.imports.coded_fields import coded_fields
+from coding.imports.importing import ID, Imported, Importing, Kind, counted
+from coding.imports.merging import Merge
+from coding.imports.random_rows import check_random, random_marks
+from coding.imports.spool import Spool
+from coding.models.studies import Study
+from coding.reading import Batch, Field, values
+from coding.reading.problems import Rows
+from coding.store import Load
+
+FIELDS = [
+    ID,
+    Field(
+        "text",
+        (
+            "text",
+            "narrative|crash narrative|narrative text|officer narrative|investigator narrative"
+            "|summary|crash summary|description|crash description",
+        ),
+        required=True,
+    ),
+    Field(
+        "year",
+        ("year", "crash year|accident year", "crash date|accident date|crash date time", "date"),
+    ),
+    Field("severity", ("severity", "crash severity|crash sev id", "injury severity|kabco")),
+    Field("random"),
+]
+
+
+def fields(study: Study) -> list[Field]:
+    return FIELDS + coded_fields(study)
+
+
+def load_narratives(importing: Importing) -> Imported:
+    study = importing.study
+    with ExitStack() as stack:
+        spool = stack.enter_context(Spool())
+        for batch in importing.batches():
+            spool.add(batch.rows, {name: _parsed(batch, name) for name in batch.cells})
+        load = stack.enter_context(Load(study))
+        known = load.before.rows
+        positions = importing.without_erased(_positions(load, spool.column("id")))
+        size = max(known, int(positions.max()) + 1)
+        merge = Merge(importing, load, size, update=importing.options.update)
+        merge.put_spool(spool, positions, importing.columns)
+        importing.table.problems.check()
+
+        empty = load.after.mask("empty")[np.unique(positions[positions >= 0])]
+        importing.note(empty.sum(), "Empty narratives, which are kept but never sampled")
+        importing.note_unused("coded")
+        check_random(importing, load)
+        amendment = Amendment(study, np.flatnonzero(merge.amended), stack)
+        summary = f"Imported {counted(size - known, 'narrative')}."
+        if amended := merge.amended.sum():
+            summary += (
+                f" Replaced the text of {amended:,}: their probabilities and verdicts are stale."
+            )
+        if others := (merge.written & ~merge.amended)[:known].sum():
+            summary += f" Changed other fields of {others:,}."
+        with transaction.atomic():
+            if load.changed:
+                load.publish()
+                amendment.publish()
+            return importing.finish("imported narratives", summary, changed=bool(load.changed))
+
+
+def _parsed(batch: Batch, name: str) -> pa.Array:
+    if name == "severity":
+        text = values.texts(batch[name])
+        batch[name].reject(pc.greater(pc.utf8_length(text), 100), "is too long for a severity.")
+        return pc.if_else(pc.equal(text, ""), None, text)
+    parsers = {"id": values.ids, "text": values.texts, "year": values.years, "random": random_marks}
+    return parsers.get(name, values.yes_no)(batch[name])
+
+
+def _positions(load: Load, ids: pa.Array) -> Rows:
+    """A known id keeps its position, and new ones take the next in the order of the file."""
+    known = load.before.read("id")
+    codes = pa.concat_arrays([*known.chunks, ids]).dictionary_encode().indices
+    return codes[len(known) :].fill_null(-1).to_numpy().astype(np.int64)
+
+
+UPDATE = (
+    "Update narratives that have changed",
+    "Their probabilities and verdicts become stale. Each verdict keeps the text it was given on.",
+)
+NARRATIVES = Kind("narratives", "narratives", fields, load_narratives, {"update": UPDATE})

@@ -1,0 +1,86 @@
+"""Holds a file's parsed rows on disk, so that they can be saved in order of position."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+from django.conf import settings
+
+from coding.reading.problems import Rows
+
+BYTES_AT_ONCE = 64 * 10**6
+
+
+@dataclass(frozen=True)
+class _Piece:
+    offset: int
+    size: int
+    schema: pa.Schema
+
+
+class Spool:
+    """Columns of equal length in a file that has no name, so no crash leaves text behind."""
+
+    def __init__(self) -> None:
+        # The system's own folder for such files is often held in memory.
+        self.file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115
+        self.pieces: dict[str, list[_Piece]] = defaultdict(list)
+        self.starts = [0]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.file.close()
+
+    @property
+    def rows(self) -> Rows:
+        """The number that each row has in the user's file."""
+        return np.concatenate([piece.to_numpy() for piece in self._pieces("row number")])
+
+    def add(self, rows: Rows, columns: Mapping[str, pa.Array]) -> None:
+        for name, array in {"row number": pa.array(rows), **columns}.items():
+            batch = pa.record_batch({"values": array})
+            offset = self.file.tell()
+            self.pieces[name].append(
+                _Piece(offset, self.file.write(batch.serialize()), batch.schema)
+            )
+        self.starts.append(self.starts[-1] + len(rows))
+
+    def column(self, name: str) -> pa.Array:
+        return pa.concat_arrays(self._pieces(name))
+
+    def rows_at_once(self, name: str) -> int:
+        size = sum(piece.size for piece in self.pieces[name])
+        return min(2**20, max(1, BYTES_AT_ONCE * self.starts[-1] // size))
+
+    def take(self, name: str, indices: Rows) -> pa.Array:
+        order = np.argsort(indices, kind="stable")
+        wanted = indices[order]
+        cuts = np.searchsorted(wanted, self.starts)
+        parts = []
+        for piece, start, low, high in zip(
+            self.pieces[name], self.starts, cuts, cuts[1:], strict=False
+        ):
+            if high > low:
+                parts.append(_pick(self._read(piece), wanted[low:high] - start))
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        return _pick(pa.concat_arrays(parts), back)
+
+    def _pieces(self, name: str) -> list[pa.Array]:
+        return [self._read(piece) for piece in self.pieces[name]]
+
+    def _read(self, piece: _Piece) -> pa.Array:
+        self.file.seek(piece.offset)
+        return pa.ipc.read_record_batch(self.file.read(piece.size), piece.schema).column(0)
+
+
+def _pick(array: pa.Array, indices: Rows) -> pa.Array:
+    """Most files are in order already, and a slice copies nothing."""
+    in_order = (np.diff(indices) == 1).all()
+    return array.slice(indices[0], len(indices)) if in_order else array.take(indices)
