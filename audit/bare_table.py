@@ -15,7 +15,7 @@ from coding.errors import Refusal
 from coding.progress import Progress, unwatched
 from coding.reading import Field, match_columns, open_table, values
 
-MOST_ROWS = 200_000
+MOST_ROWS = 100_000
 MOST_QUESTIONS = 200
 MOST_CELLS = 5_000  # questions times the most strata that one has
 FIELDS = (

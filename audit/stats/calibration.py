@@ -11,6 +11,7 @@ from audit.stats.landscape import log_odds
 from audit.stats.logistic import fit_lines
 from audit.stats.reference import Reference
 from audit.stats.shares import positive_share
+from audit.stats.splits import MOST_CELLS
 from audit.stats.tally import Tally
 from audit.stats.unseen import unseen
 from review.strata import EDGES
@@ -132,7 +133,7 @@ def _line_bounds(reference: Reference, point: Floats) -> tuple[Floats, Floats]:
     These are a yes among the pairs that are not flagged and a no among the flags, each in the
     stratum where it has the most leverage. Without them, finding neither would look like proof.
     """
-    own, extra, cells = reference.labelled, unseen(reference), reference.sizes.size
+    extra, cells = unseen(reference), reference.sizes.size
     x, bounds = log_odds(reference.p), [point]
     added_x, added_weights = [], []
     for side, among in enumerate([reference.flag, ~reference.flag]):
@@ -143,15 +144,18 @@ def _line_bounds(reference: Reference, point: Floats) -> tuple[Floats, Floats]:
         cell = (extra.typical[side] * (weight > 0) * (1 + np.abs(mean))).argmax()
         added_x.append(mean[cell])
         added_weights.append(extra.replicates[side, cell] * (weight[cell] > 0))
-    tally = Tally.of(x[own], reference.label[own], reference.replicates[own])
-    for share in (0, 1):
-        no, yes = share * np.array(added_weights)
-        lines = fit_lines(
-            np.r_[tally.values, added_x],
+    fits = []
+    batches = min(reference.replicates.size // MOST_CELLS + 1, reference.repeats)
+    for columns in np.array_split(np.arange(reference.repeats), batches):
+        tally = Tally.of(x, reference.label, reference.replicates[:, columns])
+        (no, yes), values = np.array(added_weights)[:, columns], np.r_[tally.values, added_x]
+        total, positive = (
             np.vstack([tally.total, no, yes]),
             np.vstack([tally.positive, 0 * no, yes]),
-            start=point,
         )
+        seen = fit_lines(tally.values, tally.total, tally.positive, start=point)
+        fits.append([seen, fit_lines(values, total, positive, start=point)])
+    for lines in np.concatenate(fits, axis=2):
         # A fit that does not settle is all but separated, and could be as steep as any.
         if (settled := np.isfinite(lines[1])).mean() > 1 - TAIL:
             bounds += [*np.quantile(lines[:, settled], [TAIL, 1 - TAIL], axis=1)]

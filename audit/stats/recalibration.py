@@ -7,7 +7,7 @@ import numpy as np
 from audit.stats.estimate import Floats, Ints, Mask, ratio
 from audit.stats.maps import METHODS, Map, fit_map, fitted_rates
 from audit.stats.reference import Reference, sum_by
-from audit.stats.splits import Spread, halves, other_half
+from audit.stats.splits import Spread, halves, in_batches, other_half
 from audit.stats.tally import Tally
 
 SPLITS = 50
@@ -46,20 +46,25 @@ def recalibrate(
     member = halves(reference, splits)[reference.labelled]
     group = np.unique(group[reference.labelled], return_inverse=True)[1]
     reference = reference.subset(reference.labelled)
-    weights = reference.weight[:, None] * member
     parts = [reference.question == question for question in range(questions)]
-    everything = np.ones(len(weights), bool)
+    everything = np.ones(len(member), bool)
 
     # The shared map comes first, and a question's own then overwrites it.
     fitted = {-1: everything} if not own.all() else {}
     fitted |= {int(question): parts[question] for question in np.flatnonzero(own)}
-    tallies = [_tally(reference, part, weights) for part in fitted.values()]
-    scores = {}
-    for method in METHODS:
-        q = np.empty(weights.shape)
-        for part, (tally, unit) in zip(fitted.values(), tallies, strict=True):
-            q[part] = other_half(fitted_rates(method, tally, unit))[tally.index]
-        scores[method] = _scores(reference, group, weights, q - reference.label[:, None])
+    found: dict[str, list[Floats]] = {method: [] for method in METHODS}
+    for batch in in_batches(member):
+        weights = reference.weight[:, None] * batch
+        tallies = [_tally(reference, part, weights) for part in fitted.values()]
+        for method in METHODS:
+            q = np.empty(weights.shape)
+            for part, (tally, unit) in zip(fitted.values(), tallies, strict=True):
+                q[part] = other_half(fitted_rates(method, tally, unit))[tally.index]
+            found[method].append(_errors(reference, group, weights, q - reference.label[:, None]))
+    scores = {
+        method: [Score(*map(Spread.of, row)) for row in np.concatenate(batches, axis=2)]
+        for method, batches in found.items()
+    }
 
     def brier(method: str) -> float:
         overall = scores[method][-1].brier
@@ -82,15 +87,17 @@ def _tally(reference: Reference, part: Mask, weights: Floats) -> tuple[Tally, fl
     return tally, float(reference.weight[part].min())
 
 
-def _scores(reference: Reference, group: Ints, weights: Floats, miss: Floats) -> list[Score]:
-    """Per question and then overall, from each pair's probability minus its label in each half."""
+def _errors(reference: Reference, group: Ints, weights: Floats, miss: Floats) -> Floats:
+    """Calibration error and Brier score, of shape (questions + 1, 2, halves).
+
+    `miss` is each pair's probability minus its label, in each half.
+    """
     questions, groups = len(reference.questions), int(group.max()) + 1
     gaps = sum_by(reference.question * groups + group, weights * miss, questions * groups)
     gaps = gaps.reshape(questions, groups, -1)
     gaps = np.abs(np.concatenate([gaps, gaps.sum(axis=0)[None]])).sum(axis=1)
-    total, squares = (sum_by(reference.question, x, questions) for x in (weights, weights * miss**2))
+    total, squares = (
+        sum_by(reference.question, x, questions) for x in (weights, weights * miss**2)
+    )
     total, squares = (np.vstack([x, x.sum(axis=0)]) for x in (total, squares))
-    return [
-        Score(Spread.of(ece), Spread.of(brier))
-        for ece, brier in zip(ratio(gaps, total), ratio(squares, total), strict=True)
-    ]
+    return ratio(np.stack([gaps, squares], axis=1), total[:, None])

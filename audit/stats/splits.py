@@ -1,11 +1,16 @@
 """Random halves of a sample, for whatever is chosen on some labels and judged on others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit.stats.estimate import TAIL, Floats, Mask
 from audit.stats.reference import Reference
+
+MOST_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,14 @@ def halves(reference: Reference, splits: int) -> Mask:
     return np.hstack([first, ~first])[reference.cluster]
 
 
-def other_half(columns: Floats) -> Floats:
+def in_batches(member: Mask) -> Iterator[Mask]:
+    """`halves`, a few whole splits at a time, so that a huge sample fits in memory."""
+    splits = member.shape[1] // 2
+    for batch in np.array_split(np.arange(splits), min(member.size // MOST_CELLS + 1, splits)):
+        yield member[:, np.r_[batch, batch + splits]]
+
+
+def other_half(columns: NDArray[Any]) -> NDArray[Any]:
     """Swap each half's column with that of its complement."""
     return np.roll(columns, columns.shape[-1] // 2, axis=-1)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from audit.stats.estimate import Floats, Ints, ratio
 from audit.stats.reference import Reference
-from audit.stats.splits import Spread, both_halves, halves, other_half
+from audit.stats.splits import Spread, both_halves, halves, in_batches, other_half
 from audit.stats.tally import Tally, at_or_above
 
 SPLITS = 200
@@ -38,13 +38,12 @@ def tune_thresholds(reference: Reference, splits: int = SPLITS) -> tuple[list[Tu
         if label.sum() < FEWEST_POSITIVES:
             tunings.append(too_few)
         else:
-            tally = Tally.of(p, label, weight[:, None] * member[own])
-            usual = np.searchsorted(tally.values, reference.threshold, side="right")
-            rows = np.where(tally.positive.any(axis=0), _best_rows(tally), usual)
-            hits, flags = (_held_out(x, rows) for x in (tally.positive, tally.total))
+            batches = (Tally.of(p, label, weight[:, None] * b) for b in in_batches(member[own]))
+            found = [_cross_fit(tally, reference.threshold) for tally in batches]
+            cuts, hits, flags = map(np.concatenate, zip(*found, strict=True))
             sides[1] = 2 * hits, flags + weight @ label
-            best = tally.values[_best_rows(Tally.of(p, label, weight))[0]]
-            chosen = Spread.of(tally.values[rows[tally.positive.any(axis=0)]])
+            whole = Tally.of(p, label, weight)
+            best, chosen = whole.values[_best_rows(whole)[0]], Spread.of(cuts)
             tunings.append(Tuning(float(best), chosen, *_effect(sides)))
         overall += sides
     if all(tuning.reason for tuning in tunings):
@@ -59,10 +58,16 @@ def _best_rows(tally: Tally) -> Ints:
     return len(f1) - 1 - f1[::-1].round(12).argmax(axis=0)
 
 
-def _held_out(weights: Floats, rows: Ints) -> Floats:
-    """Per split, the weight flagged when each half takes the threshold of the other."""
-    flagged = np.arange(len(weights))[:, None] >= rows
-    return both_halves((other_half(weights) * flagged).sum(axis=0))
+def _cross_fit(tally: Tally, usual: float) -> tuple[Floats, Floats, Floats]:
+    """The halves' thresholds, and each split's hits and flags when its halves swap them.
+
+    A half with no positive keeps the `usual` threshold.
+    """
+    tuned = tally.positive.any(axis=0)
+    rows = np.where(tuned, _best_rows(tally), np.searchsorted(tally.values, usual, side="right"))
+    flagged = np.arange(len(tally.values))[:, None] >= other_half(rows)
+    hits, flags = (both_halves((x * flagged).sum(axis=0)) for x in (tally.positive, tally.total))
+    return tally.values[rows[tuned]], hits, flags
 
 
 def _effect(sides: Floats) -> tuple[Spread | None, Spread | None]:

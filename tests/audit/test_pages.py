@@ -116,4 +116,4 @@ def test_serving_an_audit_loads_no_heavy_library(tmp_path, monkeypatch):
     code = "import django, sys; django.setup(); import audit.urls; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "audit.pages.views" in loaded
-    assert not {"matplotlib", "sklearn", "scipy", "pandas"} & set(loaded)
+    assert not {"matplotlib", "sklearn", "pandas", "audit.stats.analysis"} & set(loaded)

@@ -154,3 +154,14 @@ def test_tuning_finds_a_misplaced_threshold_and_declines_without_positives():
     (tuning,), _ = tune_thresholds(from_table(p=p, label=p > 0.15))
     assert (tuning.best, tuning.f1.low, tuning.gain.mean) == (0.2, 1, pytest.approx(1 / 3))
     assert "at least 5" in tune_thresholds(from_table(p=p, label=p > 1))[1].reason
+
+
+def test_working_in_batches_changes_no_result(monkeypatch):
+    def results():
+        return tune_thresholds(REFERENCE, splits=7)[1], recalibrated(REFERENCE, splits=7)[1]
+
+    tuning, maps = results()
+    monkeypatch.setattr("audit.stats.splits.MOST_CELLS", 900)
+    batched_tuning, batched_maps = results()
+    assert vars(batched_tuning.f1) == pytest.approx(vars(tuning.f1))
+    assert vars(batched_maps.scores["platt"].ece) == pytest.approx(vars(maps.scores["platt"].ece))
