@@ -12,7 +12,7 @@ from coding.models.jobs import Job
 from coding.narratives import change_narratives
 from coding.studies import change_settings
 from review.batches import study_pace
-from review.models.routes import Check, Route, Stage
+from review.models.routes import Arrays, Check, Route, Stage
 from review.models.work import Pair, Verdict
 from review.routing import advance as advancing
 from review.routing.advance import advance, advance_routes
@@ -276,6 +276,26 @@ def test_a_round_that_was_drawn_but_not_queued_is_queued_by_the_next_advance(cas
     assert standing(cast, "alcohol").waiting == drawn
     advance_routes(cast.study)
     assert checks("alcohol").count() == drawn
+
+
+def test_two_workers_advancing_at_once_draw_one_round(cast, monkeypatch):
+    save = advancing._save_stages
+
+    def overtaken(started, *drawn):
+        monkeypatch.undo()
+        advance(Route.objects.get())
+        save(started, *drawn)
+
+    monkeypatch.setattr(advancing, "_save_stages", overtaken)
+    assert route(cast).rounds == 1
+    assert Stage.objects.count() == 2
+    assert Pair.objects.count() == Check.objects.count()
+
+
+def test_a_study_with_routes_can_be_deleted(cast):
+    route(cast)
+    cast.study.delete()
+    assert not Arrays.objects.exists()
 
 
 def command(*arguments):
