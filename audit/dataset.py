@@ -21,7 +21,7 @@ from review.models.work import Pair
 from review.routing.readings import Readings, readings
 from review.routing.standing import Standings
 
-SOURCES = pa.array(["model", "coders", "ruling", "pending"])
+SOURCES = ["model", "coders", "ruling", "pending"]
 MODEL, CODERS, RULING, PENDING = range(4)
 EMPTY = -1
 
