@@ -12,3 +12,4 @@ class ReviewConfig(AppConfig):
 
         narratives_changed.connect(follow_narratives)
         import_module("review.routing.receivers")
+        import_module("review.imports")
