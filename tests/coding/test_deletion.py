@@ -20,7 +20,7 @@ def counts():
 
 def worked_on(slug):
     cast = make_cast(slug)
-    cast.draw(hours=0.5)
+    cast.draw()
     cast.code(cast.coders[0], limit=3)
     cast.code(cast.coders[1], lambda pair: "unclear", limit=3)
     rule(pair=disputes(cast.study)[0], value="unclear", supervisor=cast.supervisor.user)
