@@ -33,3 +33,8 @@ class Snapshot(models.Model):
     @cached_property
     def results(self) -> dict[str, Any]:
         return json.loads(self.source)
+
+    def results_today(self) -> dict[str, Any]:
+        """With the questions that have been reworded by now, and not only when it was taken."""
+        reworded = [each.name for each in self.sample.questions if not each.current]
+        return self.results | {"inputs": self.results["inputs"] | {"reworded": reworded}}

@@ -1,11 +1,12 @@
 """Everything that is computed for a sample: the audit of one run, and what the study adds to it."""
 
+import json
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from audit.corpus import Corpus
+from audit.corpus import Corpus, Scores
 from audit.references import SampledPairs
 from audit.stats.added import added_counts
 from audit.stats.analysis import Json, analyse, covers, plain
@@ -14,10 +15,13 @@ from audit.stats.comparison import as_run, compare
 from audit.stats.maps import Map
 from audit.stats.planning import top_up_gains
 from audit.stats.reference import Reference
+from coding.codebooks import parse_questions
 from coding.errors import Refusal
 from coding.models.corpus import Run
+from coding.models.studies import Codebook
 from coding.progress import Progress
 from review.batches import study_pace
+from review.models.samples import Sample
 from review.strata import stratum_names
 
 TOP_UP_HOURS = 2
@@ -118,6 +122,20 @@ def _add_coded_fields(
     results["overall"]["coded"] = plain({"against_coders": overall, "added": added.total})
 
 
+def _worded_otherwise(run: Run, sample: Sample, scores: Scores) -> list[str]:
+    """The run's questions that the codebook worded differently when the run was made."""
+    codebooks = Codebook.objects.filter(study=run.study_id, created__lte=run.created)
+    then = codebooks.order_by("version").last() or sample.codebook
+    wording = {
+        q.name: (q.instructions, q.criteria) for q in parse_questions(json.loads(then.source))
+    }
+    return [
+        q.name
+        for q, scored in zip(sample.questions, scores.population, strict=True)
+        if scored.count.any() and wording.get(q.name) not in (None, (q.instructions, q.criteria))
+    ]
+
+
 def _inputs(pairs: SampledPairs, run: Run, target: float, corpus: Corpus, drawn: Reference) -> Json:
     """All that the methods section and a repeat of the audit need. Nothing here names a record."""
     sample, study = pairs.sample, pairs.sample.study
@@ -136,6 +154,11 @@ def _inputs(pairs: SampledPairs, run: Run, target: float, corpus: Corpus, drawn:
         "codebook_version": sample.codebook.version,
         "question_versions": {question.name: question.version for question in sample.questions},
         "reworded": [question.name for question in sample.questions if not question.current],
+        "other_wording": {
+            each.name: names
+            for each, scores in corpus.scores.items()
+            if (names := _worded_otherwise(each, sample, scores))
+        },
         "coders_per_pair": study.coders_per_pair,
         "hours": sample.hours,
         "population": corpus.size,

@@ -23,8 +23,9 @@ def calibration(scope: Scope) -> Iterator[Part]:
             yield Part("Reliability by question", "", _diagram("reliabilities", scope.questions))
     columns = ["Calibration error", "Mean probability", "Prevalence", "Slope", "Intercept"]
     yield Part(
-        "Calibration",
-        f"The calibration error is {scope.focus['calibration']['groups']}.",
+        "Calibration in figures",
+        f"Here the calibration error is {scope.focus['calibration']['groups']}. It can be exact "
+        "only for probabilities on a grid, such as steps of 0.01.",
         tables=[
             scope.table("Calibration", [*columns, "Spiegelhalter’s z", "Resolution floor"], _row)
         ],
@@ -132,10 +133,12 @@ def _murphy(block: Json) -> Row:
 
 def _tuning(block: Json) -> Row:
     found = block["tuning"]
-    chosen = spread(found["chosen"], ".2f").small
+    chosen = spread(found["chosen"], ".3g").small
     return [
         measure(block, "f1"),
-        Cell(figure(found["best"], ".2f"), chosen, found["reason"] or ""),
+        parts.missing(found["reason"])
+        if found["reason"]
+        else Cell(figure(found["best"], ".3g"), chosen),
         spread(found["f1"], reason=found["reason"]),
         spread(found["gain"], "+.3f", found["reason"]),
     ]

@@ -16,7 +16,7 @@ GLOSSARY = {
     "Positive": "Labels that say yes.",
     "No label": "Sampled pairs that are unclear, still open, withheld or otherwise unlabelled.",
     "Effective size": "How many equally weighted labels would carry as much information (Kish).",
-    "Design effect": "Labels per effective label. It is large by design: flags are sampled far "
+    "Design effect": "Labels per effective label. It is above 1 by design: flags are sampled far "
     "more densely than the rest, so that precision can be estimated at all.",
     "Width now": "The width of the F1 interval with today’s labels.",
     "Expected width": "Its likely width if the whole top-up went to this question.",

@@ -106,7 +106,9 @@ def figure(value: float | None, style: str = ".3f") -> str:
 
 
 def estimate(found: Json, style: str = ".3f") -> Cell:
-    """An estimate over its interval, or a dash with the reason."""
+    """An estimate over its interval, or the reason that there is none."""
+    if found["estimate"] is None:
+        return missing(found["reason"])
     exact = found["low"] is None or found["low"] == found["high"]
     bounds = "" if exact else f"{figure(found['low'], style)} to {figure(found['high'], style)}"
     return Cell(figure(found["estimate"], style), bounds, found.get("reason") or "")
@@ -124,7 +126,7 @@ def spread(found: Json | None, style: str = ".3f", reason: str | None = None) ->
 
 
 def missing(reason: str) -> Cell:
-    return Cell("–", note=reason)
+    return Cell("n/a", note=reason)  # a dash beside a note’s number would read as minus one
 
 
 def p_value(value: float) -> str:

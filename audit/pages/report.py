@@ -4,12 +4,15 @@ from base64 import b64encode
 from datetime import datetime
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.template.loader import render_to_string
 
+from audit.models import Snapshot
 from audit.pages.glossary import GLOSSARY
 from audit.pages.parts import TITLES, Json, Scope, measure, table
 from audit.pages.sections import SECTIONS
 from coding.charts import Table
+from coding.events import log_event
 
 IN_TEXT = ("precision", "recall", "f1", "prevalence", "kappa", "brier", "ece")
 
@@ -18,6 +21,11 @@ def methods(results: Json) -> Json:
     """The context of `audit/methods.html`."""
     inputs, overall = results["inputs"], results["overall"]
     return {"inputs": inputs, "overall": overall, "strata": _strata(results)}
+
+
+def snapshot_report(*, snapshot: Snapshot, actor: User | None) -> str:
+    log_event(snapshot.sample.study, actor, "exported", f"the report of audit {snapshot.pk}")
+    return html_report(snapshot.results_today(), snapshot.created)
 
 
 def html_report(results: Json, created: datetime) -> str:

@@ -89,7 +89,7 @@ def _mcnemar(other: str, block: Json) -> Row | None:
         figure(test["only_first_right"], COUNT),
         figure(test["only_second_right"], COUNT),
         Cell(
-            "–" if weighted["reason"] else p_value(weighted["p_value"]),
+            "n/a" if weighted["reason"] else p_value(weighted["p_value"]),
             f"exact {p_value(test['exact_p_value'])}",
             weighted["reason"] or "",
         ),

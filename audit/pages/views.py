@@ -13,8 +13,8 @@ from django.utils.http import content_disposition_header
 
 from audit.models import Snapshot
 from audit.pages.glossary import GLOSSARY
-from audit.pages.parts import TITLES, Json, Scope, measure
-from audit.pages.report import html_report, methods
+from audit.pages.parts import TITLES, Scope, measure
+from audit.pages.report import methods, snapshot_report
 from audit.pages.sections import SECTIONS
 from audit.snapshots import TARGET, audits_under_way, changes_since, snapshots_of, start_audit
 from coding.access import for_roles, refusals_on
@@ -76,7 +76,7 @@ def download(request: HttpRequest, member: Member, snapshot_id: int, kind: str) 
     if kind == "json":
         response = HttpResponse(snapshot.source, "application/json")
     else:
-        response = HttpResponse(html_report(_results(snapshot), snapshot.created))
+        response = HttpResponse(snapshot_report(snapshot=snapshot, actor=member.user))
     name = f"{member.study.slug}-audit-{snapshot.created:%Y-%m-%d}.{kind}"
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response
@@ -88,10 +88,10 @@ def _start_page(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             sample, run, target = form.cleaned_data.values()
-            job = start_audit(
+            started = start_audit(
                 study=study, actor=member.user, sample=sample, run=run or None, target=target / 100
             )
-            return redirect("job", study.slug, job.pk)
+            return redirect("job", study.slug, started.pk)
     kept = Paginator(snapshots_of(study).defer("source", "maps"), 25)
     page, job = kept.get_page(request.GET.get("page")), audits_under_way(study).last()
     return render(request, "audit/start.html", {"form": form, "page": page, "job": job})
@@ -129,17 +129,11 @@ def _section_page(request: HttpRequest, snapshot: Snapshot, name: str) -> HttpRe
         ],
         "parts": [(p, p.chart and address("audit_chart", p.chart.name, question)) for p in found],
     }
-    return render(request, "audit/section.html", context | methods(_results(snapshot)))
+    return render(request, "audit/section.html", context | methods(snapshot.results_today()))
 
 
 def _snapshot(member: Member, snapshot_id: int) -> Snapshot:
     return get_object_or_404(snapshots_of(member.study), pk=snapshot_id)
-
-
-def _results(snapshot: Snapshot) -> Json:
-    """With the questions that have been reworded by now, and not only when it was taken."""
-    reworded = [each.name for each in snapshot.sample.questions if not each.current]
-    return snapshot.results | {"inputs": snapshot.results["inputs"] | {"reworded": reworded}}
 
 
 def _question(request: HttpRequest, snapshot: Snapshot) -> str | None:

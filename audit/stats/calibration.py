@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -57,7 +58,7 @@ class Significance:
     reason: str | None = None
 
     @classmethod
-    def of(cls, total: float, variance: float, reason: str) -> "Significance":
+    def of(cls, total: Any, variance: Any, reason: str) -> "Significance":
         if variance <= 0:
             return cls(reason=reason)
         z = float(total / np.sqrt(variance))

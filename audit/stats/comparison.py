@@ -53,7 +53,7 @@ def compare(first: Reference, second: Reference) -> tuple[list[Comparison], Comp
     first, second = replace(first, sizes=sizes), replace(second, sizes=sizes)
     results = [[*r.questions.values(), r.overall] for r in (direct(first), direct(second))]
     pairing, started = _Pairing(first, second), first.labels.any(axis=1)
-    scopes = [*np.eye(len(started), dtype=bool), started]
+    scopes = np.vstack([np.eye(len(first.questions)) > 0, started])
     comparisons = []
     for questions, a, b in zip(scopes, *results, strict=True):
         cells = np.repeat(questions, first.sizes.shape[1])

@@ -26,7 +26,9 @@ def trust_flags(precision: Estimate, flags: float | None, target: float) -> Find
         return Finding(TOO_FEW, "No flag has a label yet.")
     # Rounded outward, so that a bound never seems to settle what it does not.
     low, high = floor(precision.low * 100 + 1e-9), ceil(precision.high * 100 - 1e-9)
-    share = "All labelled flags" if precision.estimate == 1 else f"About {precision.estimate:.0%}"
+    share = (
+        "All labelled flags" if precision.estimate > 1 - 1e-9 else f"About {precision.estimate:.0%}"
+    )
     detail = f"{share} are right ({low}% to {high}%)."
     if precision.low >= target or precision.high < target:
         return Finding("Yes" if precision.low >= target else "No", detail)

@@ -31,4 +31,5 @@ def positive_share(reference: Reference, among: Mask, reason: str) -> Estimate:
     if not weight.any():
         return Estimate(reason=reason)
     sums = weight @ (reference.label == 1), weight.sum(), variance_weights(reference) @ among
-    return Estimate(*map(float, share_bounds(*np.array(sums))))
+    share, low, high = map(float, share_bounds(*np.array(sums)))
+    return Estimate(share, low, high)

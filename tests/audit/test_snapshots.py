@@ -124,6 +124,10 @@ def test_the_stored_map_outlives_a_new_sample_but_not_a_rewording(coded):
     save_codebook(study=coded.study, document=document, actor=None)
     assert list(stored_maps(coded.run)) == PRESENCE[:3]
     assert "audited in the earlier wording: phone." in command("audit", "crashes", "--sample", 1)
+    put_columns(coded.study, coded.p, Run(study=coded.study, name="later"))
+    assert audit(coded).results["inputs"]["other_wording"] == {"later": ["phone"]}
+    coded.draw(seed=3)
+    assert "Run model dates from another wording" in command("audit", "crashes")
 
 
 def test_another_run_is_judged_on_the_same_labels_for_the_questions_it_has(coded):
