@@ -14,6 +14,7 @@ from coding.models.corpus import Run
 from coding.models.studies import Study
 from coding.progress import Progress, unwatched
 from coding.runs import find_run
+from review.models.routes import Route
 from review.models.samples import Sample
 from review.samples import find_sample
 
@@ -69,7 +70,7 @@ def export(
     deidentified: bool = False,
     progress: Progress = unwatched,
 ) -> Export:
-    """Logged before any byte is handed out. The latest run and sample are the defaults."""
+    """Logged before any byte is handed out."""
     if kind not in KINDS:
         raise Refusal(f"“{kind}” is not an export. The exports are {', '.join(KINDS)}.")
     # Ignoring the option would hand out ids to someone who believes that there are none.
@@ -81,7 +82,7 @@ def export(
         sheet = reference.reference(drawn, scored, deidentified)
         about = [f"sample {drawn.number}", f"run {scored}", *["de-identified"] * deidentified]
     elif kind in ("scores", "dataset"):
-        scored = find_run(study, run)
+        scored = find_run(study, run or (routed_run(study) if kind == "dataset" else None))
         sheet = (columns.scores if kind == "scores" else dataset)(study, scored)
         about = [f"run {scored}"]
     else:
@@ -104,6 +105,12 @@ def export_dictionary(
     """The text that goes with the reference that `export` gives for the same arguments."""
     text = reference.dictionary(*_sample_and_run(study, sample, run), file_name, deidentified)
     return Export(f"{file_name}.dictionary.txt", "text/plain; charset=utf-8", iter([text.encode()]))
+
+
+def routed_run(study: Study) -> str | None:
+    """The data set's default. A run added later, for comparison, has none of its certificates."""
+    routes = Route.objects.filter(study=study, questions__ended=False).order_by("number")
+    return routes.values_list("run__name", flat=True).last()
 
 
 def _sample_and_run(study: Study, sample: int | None, run: str | None) -> tuple[Sample, Run]:

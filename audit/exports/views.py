@@ -10,7 +10,7 @@ from django.utils.http import content_disposition_header
 
 from audit.exports import reference
 from audit.exports.formats import FORMATS
-from audit.exports.kinds import KINDS, Export, export, export_dictionary
+from audit.exports.kinds import KINDS, Export, export, export_dictionary, routed_run
 from coding.access import for_roles, refusals_on
 from coding.models.corpus import Run
 from coding.models.studies import Member, Study
@@ -54,6 +54,8 @@ def exports_page(request: HttpRequest, member: Member) -> HttpResponseBase:
     numbers = [sample.number for sample in samples]
     offered = [ExportForm(k, runs, numbers, request.POST if k == asked else None) for k in KINDS]
     for form in offered:
+        if form.kind == "dataset":
+            form.initial["run"] = routed_run(study)
         if form.is_valid():
             with refusals_on(form):
                 return _respond(member, form, dictionary="dictionary" in request.POST)

@@ -27,7 +27,7 @@ from review.routing.status import route_status
 from review.samples import draw, plan_draw
 
 SLUG = "demo"
-NARRATIVES, SAMPLE_HOURS = 3000, 7
+NARRATIVES, SAMPLE_HOURS = 3000, 20
 # A few thousand narratives have too few flags to certify 90% with fewer checks than flags.
 TARGET = 0.8
 CARELESSNESS = {"simulated1": 0.7, "simulated2": 1.0, "simulated3": 2.2}

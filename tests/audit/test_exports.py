@@ -8,12 +8,15 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from audit.exports.kinds import KINDS
+from audit.snapshots import take_snapshot
+from audit.stats.maps import Map
 from coding.models.corpus import Run
 from coding.models.studies import Event, Question
 from coding.studies import create_study
 from review.models.work import Pair
 from review.verdicts import submit
 from tests.cast import CODEBOOK, PRESENCE, join, put_columns
+from tests.routed import answer, open_pairs, route
 
 
 @pytest.fixture
@@ -110,6 +113,23 @@ def test_the_r_lines_name_only_columns_that_the_file_has(coded, exported, tmp_pa
         r"library\(survey\).*# F1", (tmp_path / "reference.csv.dictionary.txt").read_text(), re.S
     )[0]
     assert set(re.findall(r"~(?!I\()([a-z_]+)", lines)) <= set(rows)
+
+
+def test_the_data_set_follows_the_routed_run_and_scores_the_latest(cast, exported, client_of):
+    route(cast)
+    put_columns(cast.study, {"phone": 1 - cast.p["phone"]}, Run(study=cast.study, name="later"))
+    assert exported("dataset").equals(exported("dataset", "--run", "model"))
+    assert list(exported("scores")) == ["id", "p_phone"]
+    page = client_of(cast.analyst).get(reverse("exports", args=["crashes"]))
+    assert '<option value="model" selected>' in page.text
+
+
+def test_scores_gain_the_audits_recalibration(cast, exported):
+    cast.draw(hours=3)
+    answer(cast, open_pairs())
+    maps = take_snapshot(study=cast.study, actor=None).maps
+    expected = Map.from_json(maps["phone"])(cast.p["phone"])
+    assert np.allclose(exported("scores")["recalibrated_phone"], expected)
 
 
 def test_an_empty_study_gives_headers_or_says_what_it_lacks(db, exported, client_of):

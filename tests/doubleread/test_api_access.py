@@ -21,7 +21,7 @@ TABLE = {
     "create_study": ({"analyst", "outsider", "administrator"}, {"slug": "new"}),
     "get_study": (STAFF, None),
     "change_settings": (STAFF, {"title": "Renamed"}),
-    "set_corpus_size": (ANALYST, {"corpus_size": 5000}),
+    "set_corpus_size": (ANALYST, {"size": 5000, "years": 2}),
     "list_codebooks": (STAFF, None),
     "save_new_codebook": (STAFF, {"document": CODEBOOK}),
     "list_runs": (ANALYST, None),

@@ -11,7 +11,9 @@ from doubleread.api.endpoint import ENDPOINTS
 
 
 def status_with(secret):
-    return Client().get("/api/v1/studies/", headers={"Authorization": f"Bearer {secret}"}).status_code
+    return (
+        Client().get("/api/v1/studies/", headers={"Authorization": f"Bearer {secret}"}).status_code
+    )
 
 
 @pytest.fixture

@@ -15,7 +15,9 @@ class Command(StudyCommand):
         parser.add_argument("kind", choices=KINDS)
         extensions = ", ".join(f".{extension}" for extension in FORMATS)
         parser.add_argument("--output", metavar="FILE", required=True, help=f"one of {extensions}")
-        parser.add_argument("--run", metavar="NAME", help="default: the latest, or the sample's")
+        parser.add_argument(
+            "--run", metavar="NAME", help="default: the sample's or route's, else the latest"
+        )
         parser.add_argument("--sample", metavar="N", type=int, help="default: the latest")
         parser.add_argument("--deidentified", action="store_true", help="a reference with no ids")
 

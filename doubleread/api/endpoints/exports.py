@@ -12,7 +12,9 @@ from doubleread.api.endpoint import ANALYST, endpoint
 
 class Options:
     format: Annotated[Literal["csv", "tsv", "parquet", "jsonl", "xlsx", "dta"], "CSV by default."]
-    run: Annotated[str, "By default the latest, or for a reference its sample's."]
+    run: Annotated[
+        str, "By default a reference's sample's or a data set's route's, else the latest."
+    ]
     sample: Annotated[int, "The reference's sample, by default the latest."]
     deidentified: Annotated[bool, "Leave the ids out of a reference."]
 

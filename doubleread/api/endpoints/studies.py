@@ -10,6 +10,7 @@ from django.http import Http404
 from coding import studies
 from coding.access import find_member, may_create_studies
 from coding.codebooks import save_codebook
+from coding.imports.random_rows import describe_corpus
 from coding.models.studies import Codebook, Member
 from coding.scoring.recipes import fixture
 from doubleread.api.endpoint import ANALYST, EITHER, NO_STUDY, Each, endpoint
@@ -29,12 +30,9 @@ class Settings:
     redaction_patterns: list[str]
 
 
-class CorpusSize:
+class StudyOut(Settings):
     corpus_size: Annotated[int | None, "Narratives in the corpus that the random rows are from."]
     corpus_years: float | None
-
-
-class StudyOut(Settings, CorpusSize):
     slug: str
     roles: Annotated[list[str], "Yours."]
     narrative_count: int
@@ -94,10 +92,11 @@ def change_settings(member: Member, **settings: Any) -> Json:
     return _study(member)
 
 
-@endpoint("PATCH corpus/", ANALYST, takes=CorpusSize, gives=StudyOut)
-def set_corpus_size(member: Member, **size: Any) -> Json:
+@endpoint("PUT corpus/", ANALYST, gives=StudyOut)
+def set_corpus_size(member: Member, *, size: int | None, years: float | None) -> Json:
     """Give the size and years of the larger corpus, to which counts are then scaled."""
-    return change_settings(member, **size)
+    describe_corpus(study=member.study, size=size, years=years, actor=member.user)
+    return _study(member)
 
 
 @endpoint("GET codebooks/", EITHER, gives=CodebookOut, paged=True)
