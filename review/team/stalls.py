@@ -78,7 +78,7 @@ def _head(study: Study) -> tuple[dict[int, tuple[int, int]], bool]:
     """The narrative and number of coders of the first open pairs, and whether more follow."""
     columns = ("pk", "narrative", "coders", "status")
     queue = Pair.objects.filter(study=study, vacant=True).order_by("priority", "batch", "rank")
-    # Excluding the other statuses, unlike asking for this one, keeps the query on the queue's index.
+    # Unlike asking for this status, excluding the others keeps the query on the queue's index.
     closed = [status for status in Pair.Status if status != Pair.Status.OPEN]
     head = list(queue.exclude(status__in=closed).values_list(*columns)[:HEAD])
     # A pair that a paused coder still holds is not vacant until another coder asks for work.

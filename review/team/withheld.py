@@ -1,4 +1,4 @@
-"""A supervisor's decision on a withheld narrative: redact it further and release it, or exclude it."""
+"""Deciding on a withheld narrative: redact it further and release it, or exclude it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,7 +28,7 @@ def withheld_narratives(study: Study) -> QuerySet[Narrative]:
 
 
 def redacted_further(narrative: Narrative, passages: Sequence[str]) -> str:
-    """The text as coders would get it. A passage that hides nothing is refused, as a likely typo."""
+    """The text as coders would get it. A passage that hides nothing is refused as a typo."""
 
     def hiding(more: Sequence[str]) -> str:
         trial = Narrative(original=narrative.original, hidden=[*narrative.hidden, *more])

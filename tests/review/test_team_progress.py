@@ -35,7 +35,7 @@ def test_an_empty_study_names_the_next_step_for_each_role(db, client_of):
 
 
 def test_counts_follow_the_coders(cast, client_of):
-    batch = cast.draw(hours=0.5).batch
+    batch = cast.draw(hours=1).batch
     batch.refresh_from_db()
     cast.code(cast.coders[0], lambda pair: "yes", limit=2)
     done = cast.code(cast.coders[1], lambda pair: "no", limit=2)
@@ -47,14 +47,14 @@ def test_counts_follow_the_coders(cast, client_of):
 
 
 def test_hours_left_start_at_the_plan_and_follow_the_measured_pace(cast):
-    sample = cast.draw(hours=0.5)
+    sample = cast.draw(hours=1)
     assert study_progress(cast.study).outlook.hours == pytest.approx(sample.hours[0])
     read = len(cast.code(cast.coders[0]))
     assert study_progress(cast.study).outlook.hours == pytest.approx(read * 30 / 3600)
 
 
 def test_the_slower_of_two_coders_sets_the_finish(cast):
-    cast.draw(hours=0.5)
+    cast.draw(hours=1)
     read = len(cast.code(cast.coders[0]))
     assert study_progress(cast.study).outlook.finish is None
     cast.code(cast.coders[1], limit=1)
@@ -65,7 +65,7 @@ def test_the_slower_of_two_coders_sets_the_finish(cast):
 
 
 def test_too_few_coders_is_a_stall(cast, client_of):
-    cast.draw(hours=0.5)
+    cast.draw(hours=1)
     assert causes(cast) == []
     pause(cast.coders[1])
     assert causes(cast) == ["too_few_coders"]
@@ -73,7 +73,7 @@ def test_too_few_coders_is_a_stall(cast, client_of):
 
 
 def test_the_one_coder_who_is_left_is_named_and_can_finish(cast):
-    cast.draw(hours=0.5)
+    cast.draw(hours=1)
     cast.code(cast.coders[0])
     pause(cast.coders[0])
     [stall] = study_progress(cast.study).stalls
@@ -81,7 +81,7 @@ def test_the_one_coder_who_is_left_is_named_and_can_finish(cast):
 
 
 def test_a_last_pair_that_a_paused_coder_holds_is_a_stall(cast):
-    cast.draw(hours=0.5)
+    cast.draw(hours=1)
     read = len(cast.code(cast.coders[0]))
     cast.code(cast.coders[1], limit=read - 1)
     next_assignment(coder=cast.coders[1])
@@ -91,7 +91,7 @@ def test_a_last_pair_that_a_paused_coder_holds_is_a_stall(cast):
 
 def test_a_narrative_that_everyone_skips_is_a_stall(db):
     cast = make_cast(coders=3)
-    cast.draw(hours=0.5)
+    cast.draw(hours=1)
     for coder in cast.coders[:2]:
         assert causes(cast) == []
         skip(coder=coder, token=next_assignment(coder=coder).token)
@@ -99,14 +99,14 @@ def test_a_narrative_that_everyone_skips_is_a_stall(db):
 
 
 def test_narratives_that_await_the_privacy_screen_are_shown(cast, client_of):
-    cast.draw(hours=0.5)
+    cast.draw(hours=1)
     change_narratives(cast.study, [n.pk for n in Narrative.objects.all()], status="screening")
     page = client_of(cast.supervisor).get(PAGE).text
     assert "await the privacy screen" in page and "All coding is done" not in page
 
 
 def test_a_priority_is_set_from_the_page(cast, client_of):
-    address = reverse("priority", args=["crashes", cast.draw(hours=0.5).batch_id])
+    address = reverse("priority", args=["crashes", cast.draw(hours=1).batch_id])
     client = client_of(cast.supervisor)
     assert client.post(address, {"priority": "soon"}).status_code == 400
     client.post(address, {"priority": 1})
@@ -121,7 +121,7 @@ def test_the_number_of_queries_does_not_grow_with_the_work(cast):
             study_progress(cast.study)
         return len(made)
 
-    cast.draw(hours=0.5)
+    cast.draw(hours=1)
     few = queries()
     cast.draw(hours=2)
     assert queries() == few <= 14
