@@ -81,9 +81,12 @@ def _read(path: Path, chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[s
                 empty = pc.equal(piece[key], "") if key in KEYS else piece[key].is_null()
                 cells[key].reject(empty, "is missing.")
             if "weight" in cells:
-                weight, labelled = piece["weight"].fill_null(0), piece["label"].is_valid()
-                bad = pc.or_(pc.less(weight, 0), pc.and_(labelled, pc.equal(weight, 0)))
-                cells["weight"].reject(bad, "is not a weight above 0.")
+                weight, label = piece["weight"], piece["label"]
+                lacking = pc.and_(label.is_valid(), weight.is_null())
+                bad = pc.or_(pc.less(weight.fill_null(0), 0), lacking)
+                cells["weight"].reject(bad, "is not a weight of 0 or more.")
+                # An interim reference gives weight 0 to labels that are no random part of it.
+                piece["label"] = pc.if_else(pc.equal(weight, 0), None, label)
             pieces.append(pa.table(piece))
         table.problems.check()
     if not sum(map(len, pieces)):

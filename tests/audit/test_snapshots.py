@@ -205,11 +205,11 @@ def test_the_exported_reference_audits_the_same_as_a_bare_table(coded, tmp_path)
 
 
 def test_a_bare_table_is_read_as_people_save_it(tmp_path):
-    rows = "Score;Truth;Weight\n90%;Yes;3\n0,8;No;1\n0,1;yes;6\n0,1;N;90\n0,4;;\n"
+    rows = "Score;Truth;Weight\n90%;Yes;3\n0,8;No;1\n0,1;yes;6\n0,1;N;90\n0,4;;\n0,9;No;0\n"
     (tmp_path / "t.csv").write_text(rows, "utf-16")
     columns = ["--p-column", "score", "--label-column", "Truth"]
     printed = command("audit_table", tmp_path / "t.csv", *columns, "--report", tmp_path / "r.html")
-    assert "4 of 5 pairs have a label" in printed
+    assert "4 of 6 pairs have a label" in printed
     assert "0.750 (" in printed
     assert "0.333 (" in printed
     assert "Score for p" in (tmp_path / "r.html").read_text("utf-8")
