@@ -1,22 +1,26 @@
-"""Importing a file of verdicts that the study's coders gave elsewhere."""
+"""Imports as they concern review: files of verdicts, and what follows from changed data."""
 
 from collections.abc import Iterator
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from django.db import transaction
+from django.dispatch import receiver
 
 from coding.codebooks import current_questions
 from coding.errors import Refusal
 from coding.imports.importing import ID, Imported, Importing, Kind, counted
 from coding.imports.kinds import KINDS
-from coding.models.studies import NO, UNCLEAR, YES, Member, Question
+from coding.imports.signals import data_changed, narratives_erased
+from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
 from coding.narratives import narrative_ids
 from coding.reading import Field, key, values
 from coding.store import Store
 from review.elsewhere import Coded, Rejected, record_coded
-from review.models.work import Seat
+from review.models.work import Assignment, Pair, Ruling, Seat, Verdict
+from review.routing.advance import advance_routes
 
 # They are recorded in one transaction, for which coders wait.
 MOST_ROWS = 250_000
@@ -25,6 +29,8 @@ FIELDS = [
     Field("question", ("question", "variable"), required=True),
     Field("coder", ("coder", "user|username|rater|annotator"), required=True),
     Field("verdict", ("verdict", "answer|label|value"), required=True),
+    # In an export of verdicts, this is no for one that was corrected later.
+    Field("counts"),
 ]
 
 
@@ -68,7 +74,7 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
     spellings = {question.pk: _spellings(question) for question in questions}
     team = Member.objects.filter(study=importing.study, is_coder=True).select_related("user")
     coders = {member.user.username.casefold(): member for member in team}
-    blank = 0
+    blank = superseded = 0
     for batch in importing.batches():
         if importing.rows > MOST_ROWS:
             raise Refusal(
@@ -78,7 +84,11 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
         faults = {name: np.zeros(len(batch), bool) for name in ("question", "coder", "verdict")}
         cells = [values.texts(batch[name]).to_pylist() for name in faults]
         ids = values.ids(batch["id"]).to_pylist()
+        counts = values.yes_no(batch["counts"]).to_pylist() if "counts" in batch.cells else []
         for index, (name, username, word) in enumerate(zip(*cells, strict=True)):
+            if counts and counts[index] is False:
+                superseded += 1
+                continue
             question = by_name.get(name) or by_name.get(key(name))
             coder = coders.get(username.casefold())
             value = question and spellings[question.pk].get(word.casefold())
@@ -94,6 +104,7 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
         batch["coder"].reject(faults["coder"], "is not a coder in this study.")
         batch["verdict"].reject(faults["verdict"], "is not an answer to this row’s question.")
     importing.note(blank, "Rows left out because their verdict is empty")
+    importing.note(superseded, "Rows left out because their verdict no longer counts")
 
 
 def _spellings(question: Question) -> dict[str, str]:
@@ -112,6 +123,20 @@ def _stale(importing: Importing, verdicts: list[Coded]) -> np.ndarray:
     seats = Seat.objects.filter(pair__study=importing.study, pair__narrative__stale=True)
     old = set(seats.values_list("pair__narrative__position", "pair__question", "coder", "value"))
     return np.array([(v.position, v.question.pk, v.coder.pk, v.value) in old for v in verdicts])
+
+
+@receiver(data_changed)
+def _advance(study: Study, **_: Any) -> list[str]:
+    return advance_routes(study)
+
+
+@receiver(narratives_erased)
+def _forget(study: Study, narrative_ids: list[int], **_: Any) -> None:
+    """Its pairs stay, since samples are frozen. `settle` then finds them withheld."""
+    for model in (Verdict, Ruling, Seat):
+        model.objects.filter(pair__narrative__in=narrative_ids).delete()
+    Pair.objects.filter(narrative__in=narrative_ids).update(ruled="", corrected_after_ruling=False)
+    Assignment.objects.filter(narrative__in=narrative_ids).update(note="")
 
 
 UPDATE = (

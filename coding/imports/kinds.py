@@ -1,5 +1,6 @@
 """The kinds of file that a study takes, and the one function that imports any of them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -11,6 +12,7 @@ from coding.imports.importing import Imported, Importing, Kind, Options
 from coding.imports.narratives import NARRATIVES
 from coding.imports.random_rows import RANDOM_ROWS
 from coding.imports.scores import SCORES
+from coding.imports.signals import data_changed
 from coding.models.studies import Study
 from coding.progress import Progress, unwatched
 from coding.reading import match_columns, open_table
@@ -41,4 +43,15 @@ def import_file(
     study.refresh_from_db(fields=["narrative_count"])
     with open_table(file, fields, name=name, chosen=chosen, sheet=options.sheet) as table:
         columns = match_columns(table, fields, options.columns)
-        return found.load(Importing(study, actor, table, columns, options, progress))
+        imported = found.load(Importing(study, actor, table, columns, options, progress))
+    if not imported.changed:
+        return imported
+    return replace(imported, message="\n".join([imported.message, *follow_up(study)]))
+
+
+def follow_up(study: Study) -> list[str]:
+    """Let the layers above catch up. The change is committed, so their refusal is only news."""
+    try:
+        return [line for _, lines in data_changed.send(Study, study=study) for line in lines]
+    except Refusal as refusal:
+        return [str(refusal)]

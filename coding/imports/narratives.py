@@ -60,7 +60,7 @@ def load_narratives(importing: Importing) -> Imported:
         importing.note(empty.sum(), "Empty narratives, which are kept but never sampled")
         importing.note_unused("coded")
         check_random(importing, load)
-        amendment = Amendment(study, np.flatnonzero(merge.amended), stack)
+        amendment = Amendment(load, np.flatnonzero(merge.amended), stack)
         summary = f"Imported {counted(size - known, 'narrative')}."
         if amended := merge.amended.sum():
             summary += (

@@ -77,6 +77,8 @@ def _run(importing: Importing) -> Run:
     if len(importing.options.model_id) > 200 or not importing.options.model_id.isprintable():
         raise Refusal("A model id has up to 200 characters.")
     found = Run.objects.filter(study=importing.study, name=name).first()
+    if hasattr(found, "scoring"):
+        raise Refusal(f"Run “{name}” was scored here, and takes no file. Use another name.")
     return found or Run(study=importing.study, name=name)
 
 

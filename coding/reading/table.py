@@ -53,6 +53,8 @@ class Table:
         if len(self.source.header) > limits.COLUMNS:
             raise Refusal(f"{name} has more than the limit of {limits.COLUMNS:,} columns.")
         self.columns = labels(self.source.header)
+        book = self.source if isinstance(self.source, Workbook) else None
+        self.sheets, self.sheet = (book.sheets, book.sheet.name) if book else ([], "")
 
     @property
     def done(self) -> float:
@@ -175,6 +177,8 @@ def _readable(name: str) -> Iterator[None]:
     ) as error:
         if "Cell limit" in str(error):
             raise Refusal(f"{name} spans too many cells. Delete those outside the table.") from None
+        if isinstance(error, OSError) and error.errno:  # The disk's fault, not the file's.
+            raise
         # The library's own words may quote a narrative.
         raise Refusal(f"{name} is damaged, cut short, or not a table.") from error
 

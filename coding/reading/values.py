@@ -41,9 +41,8 @@ class Cells:
     problems: Problems
     decimal_comma: bool = False
 
-    def only(self, mask: Any) -> "Cells":
-        mask = np.asarray(mask)
-        return replace(self, array=self.array.filter(mask), rows=self.rows[mask])
+    def head(self, count: int) -> "Cells":
+        return replace(self, array=self.array[:count], rows=self.rows[:count])
 
     def reject(self, mask: Any, cause: str) -> None:
         """Record a problem for the masked cells. `cause` continues a sentence about the value."""
