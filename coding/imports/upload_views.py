@@ -58,7 +58,9 @@ def upload_page(request: HttpRequest, member: Member, upload_id: int) -> HttpRes
         if "start" in request.POST and "sheet" not in form.changed_data:
             job = uploads.start_import(upload=upload, options=form.options(), actor=member.user)
             return redirect("importing", slug, job.pk)
-        Upload.objects.filter(pk=upload.pk).update(options=asdict(form.options()), job=None)
+        # The import may have been started since this request read the upload.
+        idle = Upload.objects.filter(pk=upload.pk, job=job)
+        idle.update(options=asdict(form.options()), job=None)
         return redirect("upload", slug, upload.pk)
     context = {
         "upload": upload,

@@ -94,7 +94,7 @@ class Table:
             limits.check_size(self.name, self.size, limits.WORKBOOK_BYTES)
             return Workbook(stream, self.name, known, sheet)
         blocks = text_blocks(stream, self.name)
-        first = next(blocks, "")
+        first = next(blocks, "") + next(blocks, "")  # A last line with no break comes apart.
         if not first.strip():
             raise Refusal(f"{self.name} is empty.")
         if "\0" in first[:2]:
