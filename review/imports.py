@@ -31,6 +31,7 @@ FIELDS = [
     Field("verdict", ("verdict", "answer|label|value"), required=True),
     # In an export of verdicts, this is no for one that was corrected later.
     Field("counts"),
+    Field("question_version"),
 ]
 
 
@@ -39,7 +40,7 @@ def load_verdicts(importing: Importing) -> Imported:
     read = list(_read(importing))
     if not read:
         problems.check()
-        raise Refusal(f"{importing.table.name} holds no verdicts.")
+        raise Refusal(" ".join([f"{importing.table.name} holds no verdicts.", *importing.notes]))
     rows = np.array([item[0] for item in read])
     positions = importing.positions(pa.array([item[1] for item in read], pa.string()), rows)
     empty = (positions >= 0) & Store(study).mask("empty")[positions]
@@ -74,7 +75,7 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
     spellings = {question.pk: _spellings(question) for question in questions}
     team = Member.objects.filter(study=importing.study, is_coder=True).select_related("user")
     coders = {member.user.username.casefold(): member for member in team}
-    blank = superseded = 0
+    blank = superseded = reworded = 0
     for batch in importing.batches():
         if importing.rows > MOST_ROWS:
             raise Refusal(
@@ -85,6 +86,8 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
         cells = [values.texts(batch[name]).to_pylist() for name in faults]
         ids = values.ids(batch["id"]).to_pylist()
         counts = values.yes_no(batch["counts"]).to_pylist() if "counts" in batch.cells else []
+        versioned = "question_version" in batch.cells
+        versions = values.numbers(batch["question_version"]).to_pylist() if versioned else []
         for index, (name, username, word) in enumerate(zip(*cells, strict=True)):
             if counts and counts[index] is False:
                 superseded += 1
@@ -92,7 +95,9 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
             question = by_name.get(name) or by_name.get(key(name))
             coder = coders.get(username.casefold())
             value = question and spellings[question.pk].get(word.casefold())
-            if question and coder and value:
+            if question and versions and versions[index] not in (None, question.version):
+                reworded += 1
+            elif question and coder and value:
                 yield int(batch.rows[index]), ids[index], question, coder, value
             elif not word:
                 blank += 1
@@ -105,6 +110,7 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
         batch["verdict"].reject(faults["verdict"], "is not an answer to this row’s question.")
     importing.note(blank, "Rows left out because their verdict is empty")
     importing.note(superseded, "Rows left out because their verdict no longer counts")
+    importing.note(reworded, "Rows left out because they answer another version of their question")
 
 
 def _spellings(question: Question) -> dict[str, str]:

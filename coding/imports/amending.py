@@ -1,6 +1,7 @@
 """What follows when a narrative's text changes: its probabilities and verdicts go stale."""
 
 from contextlib import ExitStack
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -64,14 +65,13 @@ class Amendment:
 @receiver(narratives_needed)
 def keep_privacy(study: Study, narratives: list[Narrative], **_: Any) -> None:
     """An amended text most likely holds the same personal details as the one before it."""
-    new = {narrative.position: narrative for narrative in narratives}
+    marks = Store(study).take(["amended"], [narrative.position for narrative in narratives])[0]
+    new = {n.position: n for n in compress(narratives, marks.to_pylist()) if n.original}
     earlier = Narrative.objects.filter(study=study, stale=True, position__in=new).order_by("pk")
     for position, old in {old.position: old for old in earlier}.items():
-        new[position].hidden = old.hidden
-        kept_back = old.status in (Narrative.Status.WITHHELD, Narrative.Status.EXCLUDED)
-        if kept_back and new[position].original:
+        if old.hidden or old.status in (Narrative.Status.WITHHELD, Narrative.Status.EXCLUDED):
             new[position].status = Narrative.Status.WITHHELD
-            new[position].withheld_reason = "It was withheld before its text was amended."
+            new[position].withheld_reason = "It held personal details before it was amended."
 
 
 def stale_positions(run: Run) -> Rows:

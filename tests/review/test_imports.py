@@ -111,17 +111,19 @@ def test_an_update_keeps_the_old_text_and_makes_the_rest_stale(cast):
 def test_an_amendment_does_not_lift_a_withholding(cast):
     study = cast.study
     put_columns(study, {"pii_residual": [0.9]}, cast.run)
-    ids = narrative_ids(study, [1, 2])
+    ids = narrative_ids(study, [1, 2, 3])
     change_narratives(study, [ids[1]], status="withheld")
     change_narratives(study, [ids[2]], hidden=["Smith"])
-    bring(study, "narratives", "id,text\nR00000,a\nR00001,b\nR00002,c\n", update=True)
-    narrative_ids(study, [0, 1, 2])
+    bring(study, "narratives", "id,text\nR00000,a\nR00001,b\nR00002,c\nR00003,d", update=True)
+    narrative_ids(study, [0, 1, 2, 3])
     found = Narrative.objects.filter(stale=False).order_by("position")
-    assert list(found.values_list("status", "hidden")) == [
-        ("withheld", []),
-        ("withheld", []),
-        ("readable", ["Smith"]),
-    ]
+    assert [narrative.status for narrative in found] == ["withheld"] * 3 + ["readable"]
+
+
+def test_a_verdict_on_other_wording_is_left_out(cast):
+    rows = "id,question,question_version,coder,verdict\nR00001,phone,1,coder1,y\nR00002,phone,2,coder1,y"
+    assert "another version of their question: 1." in bring(cast.study, "verdicts", rows).message
+    assert seats() == {("R00001", "phone", "coder1", "yes")}
 
 
 def everything_stored():
