@@ -9,9 +9,12 @@ from coding.models.jobs import Job
 from coding.scoring.recipes import Recipe
 from coding.scoring.runs import start_run
 from doubleread.api.tokens import create_token
+from review.models.work import Assignment
 from review.routing.plans import Wanted, plan_route
 from review.routing.routes import start_route
-from review.rulings import disputes
+from review.rulings import disputes, rule
+from review.team.practice import save_exercise
+from review.team.withheld import withhold
 from tests.cast import make_cast
 
 
@@ -24,9 +27,15 @@ def furnish(slug="crashes"):
     cast = make_cast(slug)
     study = cast.study
     sample = cast.draw(hours=0.8)
-    cast.code(cast.coders[0], limit=6)
+    first, *_ = cast.code(cast.coders[0], limit=6)
     cast.code(cast.coders[1], limit=4)
     cast.code(cast.coders[1], lambda pair: "unclear", limit=2)
+    withhold(narrative=first.narrative, actor=None)
+    rule(pair=disputes(study).last(), value="no", supervisor=cast.supervisor.user)
+    Assignment.objects.update(note="Hard to tell.")
+    exercise = save_exercise(
+        study=study, text="A dog.", answers={"animal": ("yes", "")}, actor=None
+    )
     recipe = Recipe("keywords", keywords={"alcohol": ["alcohol"]})
     scoring = start_run(study=study, name="words", recipe=recipe, actor=None)
     scoring.row.update(state="paused")
@@ -41,6 +50,10 @@ def furnish(slug="crashes"):
         "pair_id": disputes(study).first().pk,
         "audit_id": take_snapshot(study=study, actor=None).pk,
         "number": start_route(plan=plan, actor=None).number,
+        "version": 1,
+        "member_id": cast.coders[1].pk,
+        "narrative_id": first.narrative.pk,
+        "exercise_id": exercise.pk,
         "kind": "verdicts",
     }
 

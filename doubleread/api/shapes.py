@@ -79,6 +79,8 @@ def _field(hint: Any, **options: Any) -> Any:
         return serializers.ChoiceField(inner, **options)
     if origin is list:
         return serializers.ListField(child=_field(inner[0]), **options)
+    if origin is tuple:
+        return serializers.ListField(child=_field(Any), **options)
     if origin is dict:
         child = _field(inner[1], allow_null=True) if inner[1] is Any else _field(inner[1])
         return serializers.DictField(child=child, **options)

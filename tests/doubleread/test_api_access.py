@@ -14,6 +14,7 @@ from tests.cast import CODEBOOK, join
 
 ANALYST, SUPERVISOR, STAFF = {"analyst"}, {"supervisor"}, {"analyst", "supervisor"}
 ANYONE = STAFF | {"coder", "outsider", "administrator", "removed"}
+EXERCISE = {"text": "A deer.", "answers": {"animal": {"answer": "yes", "explanation": ""}}}
 
 # Each endpoint: who may call it, and a body that is in order.
 TABLE = {
@@ -24,6 +25,24 @@ TABLE = {
     "set_corpus_size": (ANALYST, {"size": 5000, "years": 2}),
     "list_codebooks": (STAFF, None),
     "save_new_codebook": (STAFF, {"document": CODEBOOK}),
+    "list_differences": (STAFF, None),
+    "list_members": (STAFF, None),
+    "invite_member": (STAFF, {"username": "coder3", "role": "coder"}),
+    "change_member": (STAFF, {"status": "paused"}),
+    "renew_link": (STAFF, None),
+    "get_agreement": (STAFF, None),
+    "list_withheld": (SUPERVISOR, None),
+    "withhold_narrative": (SUPERVISOR, None),
+    "release_narrative": (SUPERVISOR, {"passages": ["crashed"]}),
+    "exclude_narrative": (SUPERVISOR, None),
+    "search_narratives": (SUPERVISOR, None),
+    "search_rulings": (SUPERVISOR, None),
+    "search_notes": (SUPERVISOR, None),
+    "search_activity": (STAFF, None),
+    "list_exercises": (SUPERVISOR, None),
+    "add_exercise": (SUPERVISOR, EXERCISE),
+    "change_exercise": (SUPERVISOR, EXERCISE),
+    "delete_exercise": (SUPERVISOR, None),
     "list_runs": (ANALYST, None),
     "summarise_run": (ANALYST, None),
     "compare_runs": (ANALYST, None),

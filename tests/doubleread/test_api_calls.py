@@ -51,6 +51,14 @@ def test_a_route_starts_in_the_background_and_has_a_certificate(analyst):
     assert [question["target"] for question in questions] == [0.8, 0.8, 0.8, 0.7]
 
 
+def test_a_supervisor_cannot_make_anyone_an_analyst(cast):
+    supervisor = client_for(cast.supervisor.user)
+    for username in ("supervisor", "accomplice"):
+        assert post(supervisor, "members/", username=username, role="analyst").status_code == 400
+    assert supervisor.get(STUDY + "runs/").status_code == 404
+    assert "/welcome/" in post(supervisor, "members/", username="new", role="coder").json()["link"]
+
+
 def test_a_scorer_makes_a_run(analyst):
     scoring = post(analyst, "scorings/", name="k", scorer="keywords", keywords={"phone": ["phone"]})
     run_jobs()

@@ -2,7 +2,9 @@
 
 from importlib import import_module
 
-SECTIONS = "studies runs samples progress rulings audits routes exports jobs"
+SECTIONS = (
+    "studies jobs runs samples progress team rulings privacy search practice audits routes exports"
+)
 
 for section in SECTIONS.split():
     import_module(f"{__name__}.{section}")

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from audit import snapshots
 from audit.models import Snapshot
-from audit.pages.report import html_report
+from audit.pages.report import snapshot_report
 from coding.models.jobs import Job
 from coding.models.studies import Member
 from doubleread.api.endpoint import ANALYST, endpoint
@@ -58,11 +58,14 @@ def _snapshot(member: Member, audit_id: int) -> Snapshot:
 def get_audit(member: Member, audit_id: int) -> Json:
     """An audit's full results."""
     found = _snapshot(member, audit_id)
-    return {"audit": found, "changes": snapshots.changes_since(found), "results": found.results}
+    return {
+        "audit": found,
+        "changes": snapshots.changes_since(found),
+        "results": found.results_today(),
+    }
 
 
 @endpoint("GET audits/<int:audit_id>/report/", ANALYST, gives=bytes)
 def get_report(member: Member, audit_id: int) -> HttpResponse:
     """An audit as one self-contained HTML file."""
-    found = _snapshot(member, audit_id)
-    return HttpResponse(html_report(found.results, found.created))
+    return HttpResponse(snapshot_report(snapshot=_snapshot(member, audit_id), actor=member.user))

@@ -1,6 +1,5 @@
 """Runs, and making them with a scorer."""
 
-from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -13,7 +12,7 @@ from coding.scoring import privacy, runs
 from coding.scoring.endpoints import permitted
 from coding.scoring.pilot import Forecast, forecast
 from coding.scoring.recipes import Recipe
-from coding.scoring.summary import Change, Presence, compare, summarise
+from coding.scoring.summary import Comparison, Summary, compare, summarise
 from doubleread.api.endpoint import ANALYST, Each, endpoint
 from doubleread.api.shapes import From, Json
 
@@ -26,19 +25,6 @@ class RunOut:
     name: str
     model_id: str
     created: datetime
-
-
-class SummaryOut:
-    narratives: int
-    random_only: bool
-    presence: list[Presence]
-    details: Annotated[list[Any], "Each choice or score, with its counts and leakage."]
-
-
-class ComparisonOut:
-    random_only: bool
-    changes: list[Change]
-    details: Annotated[list[Any], "Each choice or score: name, narratives, share changed."]
 
 
 class EndpointOut:
@@ -86,14 +72,14 @@ def list_runs(member: Member) -> Any:
     return Run.objects.filter(study=member.study).order_by("-pk")
 
 
-@endpoint("GET runs/<int:run_id>/summary/", ANALYST, gives=SummaryOut)
-def summarise_run(member: Member, run_id: int) -> Json:
+@endpoint("GET runs/<int:run_id>/summary/", ANALYST, gives=Summary)
+def summarise_run(member: Member, run_id: int) -> Summary:
     """A run's flags, probability landscape, grid and leakage."""
-    return asdict(summarise(get_object_or_404(list_runs(member), pk=run_id)))
+    return summarise(get_object_or_404(list_runs(member), pk=run_id))
 
 
-@endpoint("GET runs/<int:run_id>/compare/<int:other_id>/", ANALYST, gives=ComparisonOut)
-def compare_runs(member: Member, run_id: int, other_id: int) -> Any:
+@endpoint("GET runs/<int:run_id>/compare/<int:other_id>/", ANALYST, gives=Comparison)
+def compare_runs(member: Member, run_id: int, other_id: int) -> Comparison:
     """What changes from one run to another. No label is needed."""
     return compare(*(get_object_or_404(list_runs(member), pk=pk) for pk in (run_id, other_id)))
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from django.contrib.auth.models import User
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from coding import studies
 from coding.access import find_member, may_create_studies
@@ -15,6 +16,7 @@ from coding.models.studies import Codebook, Member
 from coding.scoring.recipes import fixture
 from doubleread.api.endpoint import ANALYST, EITHER, NO_STUDY, Each, endpoint
 from doubleread.api.shapes import Json
+from review.team.differences import Difference, differences
 
 
 class Settings:
@@ -109,3 +111,11 @@ def list_codebooks(member: Member) -> Each:
 def save_new_codebook(member: Member, *, document: Json) -> Json:
     """Save a new version. Only the questions whose wording changed get a new version."""
     return _codebook(save_codebook(study=member.study, document=document, actor=member.user))
+
+
+@endpoint("GET codebooks/<int:version>/differences/", EITHER, gives=Difference, paged=True)
+def list_differences(member: Member, version: int) -> list[Difference]:
+    """What a version changed from the one before it, word by word."""
+    versions = Codebook.objects.filter(study=member.study)
+    new = get_object_or_404(versions, version=version)
+    return differences(versions.filter(version=version - 1).first(), new)
