@@ -9,6 +9,7 @@ from coding.errors import Refusal
 from coding.events import log_event
 from coding.members import new_user
 from coding.models.studies import Member
+from coding.models.tokens import Token
 
 
 def find_user(username: str) -> User:
@@ -46,17 +47,19 @@ def set_enabled(*, user: User, enabled: bool, actor: User) -> None:
     _refuse_self(user, actor)
     user.is_active = enabled
     user.save(update_fields=["is_active"])
+    Token.objects.filter(user=user).delete()
     log_event(None, actor, f"{'enabled' if enabled else 'disabled'} an account", user.username)
 
 
 @transaction.atomic
 def reset_password(*, user: User, actor: User | None) -> str:
-    """Ends the password, the sign-ins, any lock and earlier links. Returns a new link's path."""
+    """Ends the password, sign-ins, tokens, lock and earlier links. Returns a new link's path."""
     _refuse_self(user, actor)
     if not user.is_active:
         raise Refusal(f"The account {user.username} is disabled. Enable it first.")
     user.set_unusable_password()
     user.save(update_fields=["password"])
+    Token.objects.filter(user=user).delete()
     forget_attempts(username=user.username.lower())
     log_event(None, actor, "reset a password", user.username)
     return one_time_path(user)

@@ -67,12 +67,14 @@ def test_a_reset_ends_the_password_sign_ins_lock_and_earlier_links(cast, admin):
     user, before = cast.coders[0].user, sign_in("coder1")
     user.refresh_from_db()
     earlier = one_time_path(user)
+    user.api_tokens.create(name="notebook", digest="0", expires=user.date_joined)
     for _ in range(5):
         sign_in("coder1", "wrong")
     link = admin.post(reverse("account", args=[user.pk]), {"action": "reset"}).context["link"]
     assert not any(map(signed_in, (before, sign_in("coder1"), use_link(earlier))))
     assert signed_in(use_link(link)) and signed_in(sign_in("coder1", NEW))
     assert not signed_in(use_link(link, "yet another password"))
+    assert not user.api_tokens.exists()
     assert Event.objects.filter(action="reset a password", actor__username="admin").exists()
 
 
@@ -93,7 +95,12 @@ def test_the_last_administrator_cannot_shut_themselves_out(admin, action):
 
 def test_administration_does_not_exist_for_others(cast, client_of):
     client, user, study = client_of(cast.analyst), [cast.supervisor.user_id], [cast.study.pk]
-    for name, args in ("administration", []), ("account", user), ("join", study), ("deletion", study):
+    for name, args in (
+        ("administration", []),
+        ("account", user),
+        ("join", study),
+        ("deletion", study),
+    ):
         assert client.post(reverse(name, args=args), {"action": "reset"}).status_code == 404
 
 

@@ -15,7 +15,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 @pytest.fixture(scope="module")
 def issuer():
-    unverified = Identity(sub="new", claims={"email": "coder3@example.org", "email_verified": False})
+    unverified = Identity(
+        sub="new", claims={"email": "coder3@example.org", "email_verified": False}
+    )
     with run_server_in_thread(user_claims=[unverified]) as server:
         yield f"http://localhost:{server.server_port}"
 
@@ -36,7 +38,10 @@ def sign_on(cast, client, issuer, settings):
     settings.OIDC_ISSUER, settings.OIDC_RP_SIGN_ALGO = issuer, "RS256"
     settings.OIDC_RP_CLIENT_ID, settings.OIDC_RP_CLIENT_SECRET = "doubleread", "secret"
     settings.OIDC_CREATE_USER, settings.OIDC_USE_PKCE = False, True
-    settings.AUTHENTICATION_BACKENDS = [*settings.AUTHENTICATION_BACKENDS, f"{sso.__name__}.Backend"]
+    settings.AUTHENTICATION_BACKENDS = [
+        *settings.AUTHENTICATION_BACKENDS,
+        f"{sso.__name__}.Backend",
+    ]
     load_urls()
     yield as_person
     settings.OIDC_ISSUER = ""

@@ -29,7 +29,9 @@ def free_port():
 def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"still waiting at line {condition.__code__.co_firstlineno}"
+        assert time.monotonic() < deadline, (
+            f"still waiting at line {condition.__code__.co_firstlineno}"
+        )
         time.sleep(0.05)
     return result
 
@@ -49,7 +51,9 @@ class Postgres:
         self.data = tempfile.mkdtemp(prefix="doubleread-postgres-")
         if self.user:
             shutil.chown(self.data, self.user)
-        self._run("initdb", "-U", "postgres", "--auth=trust", "--no-sync", "-E", "UTF8", "--no-locale")
+        self._run(
+            "initdb", "-U", "postgres", "--auth=trust", "--no-sync", "-E", "UTF8", "--no-locale"
+        )
         self.control("start")
 
     def control(self, *action):

@@ -77,7 +77,9 @@ def test_a_bad_file_is_refused_and_nothing_is_overwritten(site, tmp_path):
     assert "damaged" in site.run("restore", cut, "--replace", refused=True)
     newer.write_bytes(good.read_bytes())
     with closing(sqlite3.connect(newer, isolation_level=None)) as database:
-        database.execute("INSERT INTO django_migrations VALUES (999, 'coding', '9999', '2030-01-01')")
+        database.execute(
+            "INSERT INTO django_migrations VALUES (999, 'coding', '9999', '2030-01-01')"
+        )
     assert "newer Doubleread" in site.run("restore", newer, "--replace", refused=True)
     assert site.value("SELECT narrative_count FROM coding_study") == 300
 

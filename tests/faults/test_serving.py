@@ -32,7 +32,9 @@ def test_the_public_url_is_the_one_setting_behind_a_proxy(site):
     assert browser.request("/health/") == b"ok\n"
     link = re.search(rf"{url}(/setup/\S+)", server.log)[1]
     browser.request(link, None, proxy)
-    browser.request(link, {"username": "admin", "password1": PASSWORD, "password2": PASSWORD}, proxy)
+    browser.request(
+        link, {"username": "admin", "password1": PASSWORD, "password2": PASSWORD}, proxy
+    )
     assert browser.cookies["sessionid"]["secure"]
     assert b"Accounts" in browser.request("/administration/", None, proxy)
     with pytest.raises(Unexpected, match="400"):
