@@ -2,9 +2,13 @@
 
 import re
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from audit.snapshots import take_snapshot
+from coding.imports.importing import Options
+from coding.imports.uploads import save_upload, start_import
+from coding.jobs import run_job
 from coding.models.jobs import Job
 from coding.scoring.recipes import Recipe
 from coding.scoring.runs import start_run
@@ -22,6 +26,10 @@ def client_for(user):
     return Client(headers={"Authorization": f"Bearer {create_token(user=user, name='test')}"})
 
 
+def file(name, text):
+    return SimpleUploadedFile(name, text.encode())
+
+
 def furnish(slug="crashes"):
     """Returns the cast, and a value for each part of an endpoint's route."""
     cast = make_cast(slug)
@@ -36,6 +44,9 @@ def furnish(slug="crashes"):
     exercise = save_exercise(
         study=study, text="A dog.", answers={"animal": ("yes", "")}, actor=None
     )
+    conflicting = file("more.csv", "id,text\nR00001,Call 512-555-0142 again.")
+    upload = save_upload(study=study, kind="narratives", file=conflicting, actor=None)
+    run_job(start_import(upload=upload, options=Options(), actor=None).pk)
     recipe = Recipe("keywords", keywords={"alcohol": ["alcohol"]})
     scoring = start_run(study=study, name="words", recipe=recipe, actor=None)
     scoring.row.update(state="paused")
@@ -54,6 +65,7 @@ def furnish(slug="crashes"):
         "member_id": cast.coders[1].pk,
         "narrative_id": first.narrative.pk,
         "exercise_id": exercise.pk,
+        "upload_id": upload.pk,
         "kind": "verdicts",
     }
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 
 from audit.exports.formats import Sheet
 from audit.recalibrated import stored_maps
 from coding.models.corpus import Run
 from coding.models.studies import Study
+from coding.models.uploads import Erasure
 from coding.store import Store
 
 
@@ -15,7 +17,7 @@ def narratives(study: Study) -> Sheet:
     store = Store(study)
     optional = [name for name in store.names if name == "random" or name.startswith("coded_")]
     names = ["id", "text", "year", "severity", *optional]
-    return Sheet(store.rows, map(_unerased, _scan(store, names, blocks=4)))
+    return unerased(store, _scan(store, names, blocks=4))
 
 
 def scores(study: Study, run: Run) -> Sheet:
@@ -28,15 +30,23 @@ def scores(study: Study, run: Run) -> Sheet:
     def tables() -> Iterator[pa.Table]:
         for ids, table in zip(_scan(store, ["id"]), _scan(answers, answers.names), strict=True):
             mapped = [apply(table[name].to_numpy()) for name, apply in maps.items()]
-            yield _unerased(pa.table([ids["id"], *table.columns, *mapped], headers))
+            yield pa.table([ids["id"], *table.columns, *mapped], headers)
 
-    return Sheet(store.rows, tables())
+    return unerased(store, tables())
 
 
 def _scan(store: Store, names: list[str], blocks: int = 16) -> Iterator[pa.Table]:
     return store.scan(names, blocks) if store.rows else iter([store.take(names, [])])
 
 
-def _unerased(table: pa.Table) -> pa.Table:
-    """An erased narrative leaves a position with no id."""
-    return table.filter(table["id"].is_valid()) if table["id"].null_count else table
+def unerased(store: Store, tables: Iterator[pa.Table]) -> Sheet:
+    erased = [*Erasure.objects.filter(study=store.study).values_list("position", flat=True)]
+
+    def kept() -> Iterator[pa.Table]:
+        first = 0
+        for table in tables:
+            gone = np.isin(np.arange(first, first + len(table)), erased)
+            yield table.filter(~gone) if gone.any() else table
+            first += len(table)
+
+    return Sheet(store.rows - len(erased), kept())

@@ -43,6 +43,13 @@ class _Text(serializers.CharField):
         super().__init__(trim_whitespace=False, allow_blank=True, **options)
 
 
+class _Named(serializers.DictField):
+    def to_internal_value(self, data: Any) -> Any:
+        """Names are checked like any text: PostgreSQL stores no NUL, even in JSON."""
+        values = super().to_internal_value(data)
+        return {_Text().run_validation(name): value for name, value in values.items()}
+
+
 _PLAIN: dict[Any, Any] = {
     str: _Text,
     int: _Whole,
@@ -83,5 +90,5 @@ def _field(hint: Any, **options: Any) -> Any:
         return serializers.ListField(child=_field(Any), **options)
     if origin is dict:
         child = _field(inner[1], allow_null=True) if inner[1] is Any else _field(inner[1])
-        return serializers.DictField(child=child, **options)
+        return _Named(child=child, **options)
     return (_PLAIN.get(hint) or serializer_of(hint))(**options)

@@ -10,6 +10,7 @@ from django.urls import reverse
 from audit.exports.kinds import KINDS
 from audit.snapshots import take_snapshot
 from audit.stats.maps import Map
+from coding.imports.erasing import erase_narrative
 from coding.models.corpus import Run
 from coding.models.studies import Event, Question
 from coding.studies import create_study
@@ -130,6 +131,16 @@ def test_scores_gain_the_audits_recalibration(cast, exported):
     maps = take_snapshot(study=cast.study, actor=None).maps
     expected = Map.from_json(maps["phone"])(cast.p["phone"])
     assert np.allclose(exported("scores")["recalibrated_phone"], expected)
+
+
+def test_an_erased_narrative_is_left_out(coded, exported):
+    key = exported("reference")["id"][0]
+    erase_narrative(study=coded.study, key=key, actor=None)
+    for kind in ("narratives", "scores", "verdicts", "queue"):
+        assert key not in set(exported(kind)["id"]), kind
+    scores = exported("scores")
+    assert scores["p_phone"].tolist() == np.delete(coded.p["phone"], int(key[1:])).tolist()
+    assert exported("reference")["status"][0] == "erased"
 
 
 def test_an_empty_study_gives_headers_or_says_what_it_lacks(db, exported, client_of):

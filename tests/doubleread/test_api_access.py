@@ -9,17 +9,18 @@ import doubleread.urls  # noqa: F401
 from coding.members import set_member_status
 from coding.models.studies import Event
 from doubleread.api.endpoint import ENDPOINTS
-from tests.api import address, client_for, furnish
+from tests.api import address, client_for, file, furnish
 from tests.cast import CODEBOOK, join
 
 ANALYST, SUPERVISOR, STAFF = {"analyst"}, {"supervisor"}, {"analyst", "supervisor"}
 ANYONE = STAFF | {"coder", "outsider", "administrator", "removed"}
+CREATORS = {"analyst", "outsider", "administrator"}
 EXERCISE = {"text": "A deer.", "answers": {"animal": {"answer": "yes", "explanation": ""}}}
 
 # Each endpoint: who may call it, and a body that is in order.
 TABLE = {
     "list_studies": (ANYONE, None),
-    "create_study": ({"analyst", "outsider", "administrator"}, {"slug": "new"}),
+    "create_study": (CREATORS, {"slug": "new"}),
     "get_study": (STAFF, None),
     "change_settings": (STAFF, {"title": "Renamed"}),
     "set_corpus_size": (ANALYST, {"size": 5000, "years": 2}),
@@ -43,6 +44,14 @@ TABLE = {
     "add_exercise": (SUPERVISOR, EXERCISE),
     "change_exercise": (SUPERVISOR, EXERCISE),
     "delete_exercise": (SUPERVISOR, None),
+    "read_codebook_file": (CREATORS, lambda: {"file": file("c.json", json.dumps(CODEBOOK))}),
+    "get_holdings": (ANALYST, None),
+    "upload_file": (ANALYST, lambda: {"kind": "narratives", "file": file("n.csv", "id,text")}),
+    "list_uploads": (ANALYST, None),
+    "preview_file": (ANALYST, None),
+    "import_upload": (ANALYST, {"update": True}),
+    "get_problems": (ANALYST, None),
+    "discard_upload": (ANALYST, None),
     "list_runs": (ANALYST, None),
     "summarise_run": (ANALYST, None),
     "compare_runs": (ANALYST, None),

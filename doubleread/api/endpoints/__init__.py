@@ -2,9 +2,8 @@
 
 from importlib import import_module
 
-SECTIONS = (
-    "studies jobs runs samples progress team rulings privacy search practice audits routes exports"
-)
+SECTIONS = """studies jobs imports runs samples progress team rulings privacy search practice
+    audits routes exports"""
 
 for section in SECTIONS.split():
     import_module(f"{__name__}.{section}")

@@ -5,14 +5,16 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from coding import studies
 from coding.access import find_member, may_create_studies
-from coding.codebooks import save_codebook
+from coding.codebooks import parse_questions, save_codebook
 from coding.imports.random_rows import describe_corpus
 from coding.models.studies import Codebook, Member
+from coding.reading.codebooks import read_codebook
 from coding.scoring.recipes import fixture
 from doubleread.api.endpoint import ANALYST, EITHER, NO_STUDY, Each, endpoint
 from doubleread.api.shapes import Json
@@ -79,6 +81,16 @@ def create_study(
     document = fixture("crash_codebook.json") if codebook is None else codebook
     studies.create_study(slug=slug, title=title, codebook=document, actor=user)
     return _study(find_member(user, slug, *EITHER))
+
+
+@endpoint("POST codebook-files/", NO_STUDY, gives=Json)
+def read_codebook_file(user: User, *, file: UploadedFile) -> Any:
+    """The codebook that a spreadsheet or a JSON file holds, to post elsewhere. Nothing changes."""
+    if not may_create_studies(user):
+        raise Http404
+    document = read_codebook(file, file.name or "")
+    parse_questions(document)
+    return document
 
 
 @endpoint("GET ", EITHER, gives=StudyOut)
