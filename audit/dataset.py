@@ -45,7 +45,7 @@ class _Column:
 
 
 def dataset(study: Study, run: Run) -> Sheet:
-    """One row per narrative, less the erased. A value that is `pending` is empty."""
+    """One row per narrative. A value that is `pending` is empty."""
     standings, known = Standings(study, run), readings(study)
     columns = [
         _column(question, standings, known[question.pk])
@@ -56,9 +56,7 @@ def dataset(study: Study, run: Run) -> Sheet:
     extra = [
         n for n in ("year", "severity") if n in standings.narratives.names and n not in meanings
     ]
-    ids = standings.narratives.scan(["id"])
-    rows = sum(len(table) - table["id"].null_count for table in ids)
-    if not rows:
+    if not (rows := standings.narratives.rows):
         raise Refusal(f"{study.slug} has no narratives.")
     return Sheet(rows, _tables(standings, ["id", *extra], columns, stored_maps(run)), meanings)
 
@@ -113,7 +111,7 @@ def _tables(
         out = dict(zip(names, table.columns, strict=True))
         for column in columns:
             out |= _arrays(column, *final[column.question.name], shares[column][:, 0], maps)
-        yield pa.table(out).filter(table["id"].is_valid())
+        yield pa.table(out)
         first += len(table)
 
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 
+from audit.recalibrated import stored_maps
+from audit.snapshots import take_snapshot
 from coding.store import BLOCK_ROWS
 from review.models.work import Pair
 from review.rulings import rule
@@ -74,3 +76,11 @@ def test_rows_keep_their_values_across_the_tables_of_the_stream(db):
     assert (data.alcohol == cast.truth["alcohol"]).all()
     assert (data.fatigue == (cast.p["fatigue"] > 0.5)).all()
     assert data.id.iloc[-1] == f"R{16 * BLOCK_ROWS + 499}"
+
+
+def test_the_recalibrated_probability_is_the_audits(cast):
+    cast.draw(hours=2)
+    answer(cast, open_pairs())
+    take_snapshot(study=cast.study, actor=None)
+    expected = stored_maps(cast.run)["phone"](cast.p["phone"])
+    assert np.array_equal(final(cast).phone_recalibrated, expected)

@@ -8,6 +8,7 @@ from audit.references import SampledPairs
 from audit.stats.direct import direct
 from coding.codebooks import current_document, save_codebook
 from coding.errors import Refusal
+from coding.imports.erasing import erase_narrative
 from coding.models.jobs import Job
 from coding.narratives import change_narratives
 from coding.studies import change_settings
@@ -224,6 +225,32 @@ def test_an_amended_or_rescored_flag_loses_its_acceptance_and_is_routed_again(ca
     assert route(cast).questions.get(question__name="alcohol").flags == 2
     finish(cast)
     assert list(final(cast).alcohol_source[[amended, rescored]]) == ["coders"] * 2
+
+
+def test_files_amend_rescore_and_advance_and_an_erased_flag_is_not_accepted(cast, tmp_path):
+    def load(kind, text, *options):
+        (tmp_path / "file.csv").write_text(text)
+        call_command(kind, "crashes", tmp_path / "file.csv", *options, stdout=io.StringIO())
+
+    route(cast)
+    while pairs := list(open_pairs().select_related("narrative", "question")):
+        rows = [
+            f"{pair.narrative.key},{pair.question},{coder},{cast.true_answer(pair)}"
+            for pair in pairs
+            for coder in cast.coders
+        ]
+        load("import_verdicts", "\n".join(["id,question,coder,verdict", *rows]))
+    assert route_status(Route.objects.get()).state == "finished"
+
+    alcohol = standing(cast, "alcohol")
+    amended, erased = map(int, alcohol.position[alcohol.accepted[:2]])
+    load("import_narratives", f"id,text\nR{amended:05},Amended.", "--update")
+    same = f"id,alcohol\nR{amended:05},{cast.p['alcohol'][amended]}"
+    load("import_scores", same, "--run=sharp", "--update")
+    erase_narrative(study=cast.study, key=f"R{erased:05}", actor=None)
+    data = final(cast)
+    assert set(data.index[data.alcohol_source == "pending"]) == {amended, erased}
+    assert route(cast).questions.get().flags == 1
 
 
 def test_the_remains_of_a_rescored_set_do_not_inherit_its_certificate(cast):
