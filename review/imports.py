@@ -40,7 +40,7 @@ def load_verdicts(importing: Importing) -> Imported:
     read = list(_read(importing))
     if not read:
         problems.check()
-        raise Refusal(" ".join([f"{importing.table.name} holds no verdicts.", *importing.notes]))
+        raise Refusal(" ".join([f"{importing.table.name} holds no verdicts.", *importing.remarks]))
     rows = np.array([item[0] for item in read])
     positions = importing.positions(pa.array([item[1] for item in read], pa.string()), rows)
     empty = (positions >= 0) & Store(study).mask("empty")[positions]

@@ -2,7 +2,9 @@
 
 import csv
 import re
+import unicodedata
 from collections import defaultdict
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -110,8 +112,11 @@ class _Rules:
 
 
 def _code(value: str) -> str:
-    """Spreadsheets turn the code 05 into 5 or 5.0."""
-    return re.sub(r"^0*(\d+?)(?:[.,]0)?$", r"\1", " ".join(value.casefold().split()))
+    """Spreadsheets turn the code 05 into 5, 5.0 or 5.00E+00."""
+    code = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+    if re.fullmatch(r"-?\d{1,20}([.,]\d{1,20})?(e[+-]\d\d?)?", code):
+        return f"{Decimal(code.replace(',', '.')).normalize():f}"
+    return code
 
 
 def _ranked(answers: pa.Array) -> np.ndarray:

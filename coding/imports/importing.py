@@ -1,5 +1,6 @@
 """What every kind of import is given, and what it gives back."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -80,6 +81,7 @@ class Importing:
     options: Options
     progress: Progress
     rows: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
     def batches(self) -> Iterator[Batch]:
@@ -119,8 +121,11 @@ class Importing:
         return np.where(gone, -1, positions)
 
     def note(self, count: Any, what: str) -> None:
-        if count and (note := f"{what}: {int(count):,}.") not in self.notes:
-            self.notes.append(note)
+        self.counts[what] += int(count)
+
+    @property
+    def remarks(self) -> list[str]:
+        return [f"{what}: {count:,}." for what, count in self.counts.items() if count] + self.notes
 
     def note_unused(self, *prefixes: str) -> None:
         """Point out columns that look meant for a question and match none."""
@@ -134,7 +139,7 @@ class Importing:
             log_event(self.study, self.actor, action, f"{self.table.name}: {summary}")
         else:
             summary = f"Nothing changed: {self.table.name} holds nothing new."
-        return Imported(self.rows, changed, " ".join([summary, *self.notes]))
+        return Imported(self.rows, changed, " ".join([summary, *self.remarks]))
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ def import_file(
     study.refresh_from_db(fields=["narrative_count"])
     with open_table(file, fields, name=name, chosen=chosen, sheet=options.sheet) as table:
         columns = match_columns(table, fields, options.columns)
+        if columns["id"].isdigit():  # Taken for a header, the first row would be lost.
+            raise Refusal(f"{table.name} needs a first row that names its columns.")
         imported = found.load(Importing(study, actor, table, columns, options, progress))
     if not imported.changed:
         return imported

@@ -46,9 +46,11 @@ def load_narratives(importing: Importing) -> Imported:
     study = importing.study
     with ExitStack() as stack:
         spool = stack.enter_context(Spool())
-        for batch in importing.batches():
-            spool.add(batch.rows, {name: _parsed(batch, name) for name in batch.cells})
         load = stack.enter_context(Load(study))
+        spellings = load.before.read("severity").unique().drop_null().to_pylist()
+        severities = {spelling.casefold(): spelling for spelling in spellings}
+        for batch in importing.batches():
+            spool.add(batch.rows, {name: _parsed(batch, name, severities) for name in batch.cells})
         known = load.before.rows
         positions = importing.without_erased(_positions(load, spool.column("id")))
         size = max(known, int(positions.max()) + 1)
@@ -56,7 +58,7 @@ def load_narratives(importing: Importing) -> Imported:
         merge.put_spool(spool, positions, importing.columns)
         importing.table.problems.check()
 
-        empty = load.after.mask("empty")[np.unique(positions[positions >= 0])]
+        empty = load.after.mask("empty") & np.isin(np.arange(size), positions, kind="table")
         importing.note(empty.sum(), "Empty narratives, which are kept but never sampled")
         importing.note_unused("coded")
         check_random(importing, load)
@@ -75,13 +77,20 @@ def load_narratives(importing: Importing) -> Imported:
             return importing.finish("imported narratives", summary, changed=bool(load.changed))
 
 
-def _parsed(batch: Batch, name: str) -> pa.Array:
+def _parsed(batch: Batch, name: str, severities: dict[str, str]) -> pa.Array:
     if name == "severity":
-        text = values.texts(batch[name])
-        batch[name].reject(pc.greater(pc.utf8_length(text), 100), "is too long for a severity.")
-        return pc.if_else(pc.equal(text, ""), None, text)
+        return _severities(batch[name], severities)
     parsers = {"id": values.ids, "text": values.texts, "year": values.years, "random": random_marks}
     return parsers.get(name, values.yes_no)(batch[name])
+
+
+def _severities(cells: values.Cells, spellings: dict[str, str]) -> pa.Array:
+    """Fatal and FATAL are one group, under the spelling that came first."""
+    text = values.texts(cells)
+    cells.reject(long := pc.greater(pc.utf8_length(text), 100), "is too long for a severity.")
+    encoded = pc.if_else(long, "", text).dictionary_encode()
+    words = [spellings.setdefault(w.casefold(), w) or None for w in encoded.dictionary.to_pylist()]
+    return pa.array(words, pa.string()).take(encoded.indices)
 
 
 def _positions(load: Load, ids: pa.Array) -> Rows:

@@ -1,8 +1,9 @@
 """Marking the narratives that are a random sample of a larger corpus."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -22,12 +23,14 @@ def random_marks(cells: values.Cells) -> pa.Array:
     """A column named `random` holds yes or no. In any other, the word random means yes too."""
     if key(cells.column) == "random":
         return values.yes_no(cells)
-    text = pc.utf8_lower(values.strings(cells.array))
+    encoded = values.strings(cells.array).dictionary_encode()
+    words = [word.casefold() for word in encoded.dictionary.to_pylist()]
     # Strata are often numbered, and stratum 1 is no yes.
-    yes = [
-        word for word, means in values.YES_NO.items() if means and key(cells.column) != "stratum"
-    ]
-    return pc.if_else(pc.equal(text, ""), None, pc.is_in(text, pa.array(["random", *yes])))
+    yes = {} if key(cells.column) == "stratum" else values.YES_NO
+    marks = [(key(word) == "random" or yes.get(word, False)) if word else None for word in words]
+    doubts = [bool(re.match(r"(?!no[nt]|random$).*random", key(word))) for word in words]
+    cells.reject(pa.array(doubts).take(encoded.indices), "may or may not mean random.")
+    return pa.array(marks, pa.bool_()).take(encoded.indices)
 
 
 def check_random(importing: Importing, load: Load) -> None:
@@ -55,7 +58,7 @@ def load_random(importing: Importing) -> Imported:
         merge.put_spool(spool, positions, {"random": importing.columns.get("random", "")})
         importing.table.problems.check()
 
-        unlisted = np.setdiff1d(np.arange(load.before.rows), positions)
+        unlisted = np.flatnonzero(~np.isin(np.arange(load.before.rows), positions, kind="table"))
         if not importing.options.update and load.before.mask("random")[unlisted].any():
             raise Refusal(
                 f"Some narratives that are marked as random are not in {importing.table.name}. "

@@ -63,8 +63,8 @@ def _from_table(stream: IO[bytes], name: str) -> dict[str, Any]:
     gates = {}
     with open_table(stream, FIELDS, name=name) as table:
         # A lone "question" column is the name, unless the name has a column of its own.
-        named = match_columns(table, FIELDS[:1])
-        for batch in table.batches(match_columns(table, FIELDS, named)):
+        first = match_columns(table, FIELDS[:1])
+        for batch in table.batches(match_columns(table, FIELDS, first)):
             cells = {field: values.texts(batch[field]).to_pylist() for field in batch.cells}
             for index, number in enumerate(batch.rows.tolist()):
                 row = {f.name: cells[f.name][index] if f.name in cells else "" for f in FIELDS}
@@ -77,6 +77,8 @@ def _from_table(stream: IO[bytes], name: str) -> dict[str, Any]:
                 if row["gate"]:
                     gates[row["question"]] = row["gate"]
         table.problems.check()
+    named = {key(question): question for question in questions}
+    gates = {detail: named.get(key(gate), gate) for detail, gate in gates.items()}
     return {"name": Path(name).stem, "questions": questions, "gates": gates}
 
 

@@ -1,6 +1,7 @@
 """Finds the header among a file's first rows, and matches its columns to the fields wanted."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Headed(Protocol):
 
 def key(header: str) -> str:
     """A header without its letter case, spaces, punctuation or mark of being a repeat."""
-    return re.sub(r" \(\d+\)$|[\W_]", "", header.casefold())
+    return re.sub(r" \(\d+\)$|[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
 
 
 def known_keys(fields: Iterable[Field], chosen: Iterable[str] = ()) -> set[str]:

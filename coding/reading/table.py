@@ -101,7 +101,8 @@ class Table:
             raise Refusal(f"{self.name} is not a table, or is UTF-16 unmarked. Save it as UTF-8.")
         if re.match(r"\s*\[\s*\{", first):
             raise Refusal(f"{self.name} is a JSON list. Save it as JSON Lines: one object a line.")
-        kind = JsonLines if re.match(r'\s*\{\s*"', first) else Delimited
+        named = re.search(r"\.(jsonl|ndjson)(\.gz)?$", self.name.lower())
+        kind = JsonLines if named or re.match(r'\s*\{\s*"', first) else Delimited
         return kind(first, blocks, known, self.problems)
 
 

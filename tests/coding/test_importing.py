@@ -110,6 +110,7 @@ def test_an_empty_narrative_is_outside_the_population(study):
         ("scores", "id,phone,stratum\n123,0,1\né7,0,2\n", "marks no row as random"),
         ("scores", '{"id": 123, "answers": {"phone": {"noul": 1.7}}}', "row 1.*outside 0 to 1"),
         ("coded", "id,factor\n123,4\n", "Give a rule"),
+        ("random", "id,stratum\n123,random 2\n", "“random 2” may or may not mean random"),
         ("random", "id\n77\n", "row 2, column id: “77” is not the id"),
     ],
 )
@@ -119,6 +120,11 @@ def test_a_refusal_names_the_cause_and_changes_nothing(study, kind, data, messag
         bring(study, kind, data, run="r")
     assert (held(study), Block.objects.count()) == before
     assert not Run.objects.exists()
+
+
+def test_letter_case_does_not_split_a_severity(study):
+    bring(study, "narratives", "id,text,severity\n1,a,FATAL\n2,b,Minor\n3,c,minor\n")
+    assert held(study)["severity"][3:] == ["fatal", "Minor", "Minor"]
 
 
 def test_a_cancelled_import_leaves_nothing(bare):
@@ -208,7 +214,7 @@ def test_exported_narratives_import_as_no_change(study, tmp_path, extension):
 
 
 def test_coded_fields_come_from_rules_over_several_rows(study):
-    units = "Crash_ID,F1,F2\n123,01,\n123,2,45.0\n000123,7,\n000123,,\n"
+    units = "Crash_ID,F1,F2\n123,01,\n123,2,4.50E+01\n000123,7,\n000123,,\n"
     rules = [
         Rule("phone", "f1", ["45"]),
         Rule("phone", "F2", ["45", "99"]),

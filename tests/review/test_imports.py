@@ -121,7 +121,8 @@ def test_an_amendment_does_not_lift_a_withholding(cast):
 
 
 def test_a_verdict_on_other_wording_is_left_out(cast):
-    rows = "id,question,question_version,coder,verdict\nR00001,phone,1,coder1,y\nR00002,phone,2,coder1,y"
+    rows = "id,question,question_version,coder,verdict\n"
+    rows += "R00001,phone,1,coder1,y\nR00002,phone,2,coder1,y"
     assert "another version of their question: 1." in bring(cast.study, "verdicts", rows).message
     assert seats() == {("R00001", "phone", "coder1", "yes")}
 
