@@ -81,7 +81,8 @@ def agreement(counts: ArrayLike, narrative: ArrayLike | None = None) -> Agreemen
     def alpha(t: Floats) -> Floats:
         each = t[..., 6 + kinds :]
         verdicts = each.sum(-1)
-        return 1 - (verdicts - 1) * (verdicts - t[..., 3]) / (verdicts**2 - (each**2).sum(-1))
+        ratio = verdicts * (verdicts - t[..., 3]) / (verdicts**2 - (each**2).sum(-1))
+        return 1 - ratio * (1 - 1 / sums[:, 6 + kinds :].sum())
 
     def positive(t: Floats) -> Floats:
         return t[..., 4] / t[..., 5]
@@ -164,8 +165,9 @@ def _coefficient(
         if not np.isfinite(point):
             return Coefficient(reason=reason)
         # Narratives are resampled in groups, so that the work does not grow with their number.
-        padded = np.pad(sums, ((0, -len(sums) % GROUPS), (0, 0)))
-        resampled = _weights()[:, 1:] @ padded.reshape(-1, GROUPS, len(total)).sum(0)
+        groups = min(GROUPS, len(sums))
+        padded = np.pad(sums, ((0, -len(sums) % groups), (0, 0)))
+        resampled = _weights()[:, 1 : groups + 1] @ padded.reshape(-1, groups, len(total)).sum(0)
         moved = formula(total + unseen)
         against = unseen[[np.nanargmin(moved), np.nanargmax(moved)]]
         low, high = (

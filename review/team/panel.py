@@ -14,6 +14,7 @@ from review.team.ratings import STATUS, Ratings, compared, load_ratings, own_ans
 
 # With fewer, a coder's figures would say which verdict was theirs.
 FEWEST_PAIRS, FEWEST_RULINGS = 10, 5
+TOO_FEW_PAIRS = Coefficient(reason=f"Shown from {FEWEST_PAIRS} pairs on.")
 # Krippendorff's floor for drawing even tentative conclusions.
 LOWEST_ALPHA = 0.667
 FAR_BELOW_THE_PANEL, MOSTLY_OVERRULED, MANY_DISPUTES = 0.03, 0.6, 0.1
@@ -31,6 +32,15 @@ class AgainstPartners:
     alpha: Coefficient
     ac1: Coefficient
     positive: Coefficient
+
+
+@dataclass(frozen=True)
+class CoderKappa:
+    """Against partners, on one question."""
+
+    coder: str
+    pairs: int
+    cohen: Coefficient
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ class QuestionAgreement:
     disputes: int
     disputed: Coefficient
     unclear: Coefficient
-    coders: list[AgainstPartners]
+    coders: list[CoderKappa]
     warning: str = ""
 
 
@@ -113,10 +123,15 @@ def _question(
     answers, kinds = _categories(ratings, [value for value, _ in question.criteria], codes)
     found = agreement(count_answers(ratings["pair"], answers, kinds))
     coders = sorted(np.unique(ratings["coder"]).tolist(), key=names.__getitem__)
-    each = [_against_partners(ratings, answers, kinds, pk, names[pk]) for pk in coders]
+    each = []
+    for coder in coders:
+        own, others = with_partners(ratings, coder)
+        pairs, kappa = len(np.unique(own)), TOO_FEW_PAIRS
+        if pairs >= FEWEST_PAIRS:
+            kappa = cohen(answers[own], answers[others], kinds, ratings["narrative"][own])
+        each.append(CoderKappa(names[coder], pairs, kappa))
     if question.kind != Question.Kind.PRESENCE:
-        none = Coefficient(reason="It is for presence questions.")
-        found, each = replace(found, positive=none), [replace(row, positive=none) for row in each]
+        found = replace(found, positive=Coefficient(reason="It is for presence questions."))
     kappa = Coefficient(reason="It is for two coders. See each coder against their partners.")
     if len(coders) == 2:
         kappa = cohen(answers[::2], answers[1::2], kinds)
@@ -146,8 +161,7 @@ def _against_partners(
     own, others = with_partners(ratings, coder)
     pairs, narrative = len(np.unique(own)), ratings["narrative"][own]
     if pairs < FEWEST_PAIRS:
-        none = Coefficient(reason=f"Shown from {FEWEST_PAIRS} pairs on.")
-        return AgainstPartners(name, pairs, *[none] * 6)
+        return AgainstPartners(name, pairs, *[TOO_FEW_PAIRS] * 6)
     found = agreement(np.eye(kinds)[answers[own]] + np.eye(kinds)[answers[others]], narrative)
     kappa = cohen(answers[own], answers[others], kinds, narrative)
     return AgainstPartners(name, pairs, cohen=kappa, **vars(found))
