@@ -4,14 +4,17 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
+from coding.imports.uploads import expire_uploads
 from coding.jobs import cut_short, offer
 from coding.models.jobs import Job
 
 SECONDS_BETWEEN_SWEEPS = 0.5
+SWEEPS_BETWEEN_TIDYING = 1200
 
 
 class Sweeper:
@@ -23,10 +26,15 @@ class Sweeper:
 
     def __init__(self) -> None:
         self.silent: Counter[tuple[int, datetime]] = Counter()
+        self.sweeps = 0
 
     def sweep(self) -> None:
         self._recover_running()
         self._offer_queued()
+        self.sweeps += 1
+        if self.sweeps % SWEEPS_BETWEEN_TIDYING == 20:
+            expire_uploads()
+            SessionStore.clear_expired()
 
     def _recover_running(self) -> None:
         running = Job.objects.filter(state=Job.State.RUNNING)

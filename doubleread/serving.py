@@ -15,7 +15,6 @@ from urllib.parse import urlsplit
 
 import waitress
 from django.conf import settings
-from django.contrib.sessions.backends.db import SessionStore
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
@@ -53,7 +52,6 @@ def serve(
     listener: socket.socket | None, *, workers: bool = True, ready: Callable[[], None]
 ) -> None:
     """Run until Ctrl-C or SIGTERM. With no listener, only the workers run."""
-    SessionStore.clear_expired()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         if workers:

@@ -29,7 +29,7 @@ def every_url(patterns=None, prefix="/"):
 @pytest.mark.parametrize("method", ["get", "post", "put", "patch", "delete"])
 def test_every_url_needs_a_sign_in_unless_it_is_listed(cast, client, method):
     urls = list(every_url())
-    assert len(urls) > 30 and PUBLIC <= {name for name, _ in urls}
+    assert len(urls) > 30 and {name for name, _ in urls} >= PUBLIC
     for name, url in urls:
         response = getattr(client, method)(url)
         turned_away = response.status_code in (401, 403) or response.get("Location", "").startswith(
