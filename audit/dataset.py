@@ -1,13 +1,14 @@
 """The final data set: each narrative's value for each question, and who gave it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from audit.exports.columns import unerased
 from audit.exports.formats import Sheet
 from audit.recalibrated import recalibrated, stored_maps
 from audit.stats.estimate import Floats, Ints
@@ -45,7 +46,7 @@ class _Column:
 
 
 def dataset(study: Study, run: Run) -> Sheet:
-    """One row per narrative. A value that is `pending` is empty."""
+    """One row per narrative, less the erased. A value that is `pending` is empty."""
     standings, known = Standings(study, run), readings(study)
     columns = [
         _column(question, standings, known[question.pk])
@@ -56,9 +57,10 @@ def dataset(study: Study, run: Run) -> Sheet:
     extra = [
         n for n in ("year", "severity") if n in standings.narratives.names and n not in meanings
     ]
-    if not (rows := standings.narratives.rows):
+    if not standings.narratives.rows:
         raise Refusal(f"{study.slug} has no narratives.")
-    return Sheet(rows, _tables(standings, ["id", *extra], columns, stored_maps(run)), meanings)
+    tables = _tables(standings, ["id", *extra], columns, stored_maps(run))
+    return replace(unerased(standings.narratives, tables), meanings=meanings)
 
 
 def _column(question: Question, standings: Standings, read: Readings) -> _Column:

@@ -69,4 +69,5 @@ class RouteForm(HoursForm):
         given = self.cleaned_data
         own = {n: round(t / 100, 9) for n in self.questions if (t := given[TARGET + n])}
         asked: dict[str, Any] = {name: given.get(name) for name in Wanted.__dataclass_fields__}
-        return Wanted(**asked | {"precision": round(given["precision"] / 100, 9), "targets": own})
+        asked.update(precision=round(given["precision"] / 100, 9), targets=own)
+        return Wanted(**asked)

@@ -249,7 +249,8 @@ def test_files_amend_rescore_and_advance_and_an_erased_flag_is_not_accepted(cast
     load("import_scores", same, "--run=sharp", "--update")
     erase_narrative(study=cast.study, key=f"R{erased:05}", actor=None)
     data = final(cast)
-    assert set(data.index[data.alcohol_source == "pending"]) == {amended, erased}
+    assert list(data.id[data.alcohol_source == "pending"]) == [f"R{amended:05}"]
+    assert f"R{erased:05}" not in set(data.id)
     assert route(cast).questions.get().flags == 1
 
 
