@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from coding.database import prepare_database
 from coding.errors import Refusal
+from coding.faults import explain
 from coding.studies import find_study
 
 
@@ -30,7 +31,7 @@ class Command(BaseCommand):
             raise CommandError(str(refusal)) from None
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            raise CommandError(cause) from None
+            raise CommandError(explain(error) or cause) from None
         finally:
             if self._bar is not None:
                 self._bar.close()

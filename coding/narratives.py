@@ -29,6 +29,11 @@ def redacted(study: Study, narrative: Narrative) -> str:
     return text
 
 
+def redacted_remark(study: Study, narrative: Narrative, remark: str) -> str:
+    """A note or a reason may quote what is hidden in its narrative."""
+    return remark and redacted(study, Narrative(original=remark, hidden=narrative.hidden))
+
+
 def narrative_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
     """The id of the current `Narrative` row at each position, made where there is none."""
     known = _current_ids(study, positions)

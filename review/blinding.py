@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from coding.models.studies import Member, Option, Question, Study
-from coding.narratives import redacted
+from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
 
 
@@ -122,6 +122,6 @@ def dispute(study: Study, pair: Pair) -> Dispute:
             "value", question.name, question.instructions, question.kind == "noul", tuple(options)
         ),
         votes=[(option, votes[option.value]) for option in options if votes[option.value]],
-        notes=sorted(notes.values_list("note", flat=True)),
+        notes=sorted(redacted_remark(study, pair.narrative, a.note) for a in notes),
         ruled=pair.ruled,
     )

@@ -8,6 +8,8 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,19 @@ from benchmarks.speed.peer import first_narrative
 INSIDE = ("-m", "benchmarks.speed.inside")
 STUDY, API = "/studies/twin/", "/api/v1/studies/twin/"
 EXPORTS = ("narratives", "scores", "dataset", "verdicts", "queue", "reference")
-PAGES = ("", "disputes/", "audit/", "data/", "runs/", "team/", "routes/", "routes/1/", "exports/")
+PAGES = (
+    "",
+    "disputes/",
+    "audit/",
+    "data/",
+    "runs/",
+    "team/",
+    "team/agreement/",
+    "search/?q=unit",
+    "routes/",
+    "routes/1/",
+    "exports/",
+)
 MOST_QUEUED, VERDICTS_PER_FILE = 100_000, 250_000
 
 
@@ -113,13 +127,33 @@ class Analyst(Browser):
 
     def finish(self, job: dict[str, Any], study: str = API) -> None:
         while job["state"] in ("queued", "running"):
-            time.sleep(0.2)
+            time.sleep(0.1)
             job = self.api(f"{study}jobs/{job['id']}/")
         if job["state"] != "done":
             raise RuntimeError(job)
 
     def audit(self) -> None:
         self.finish(self.api(f"{API}audits/", {}))
+
+    def import_twin(self, data: Path, slug: str) -> None:
+        """Upload and import both files into a new study."""
+        codebook = json.loads((data / "codebook.json").read_text())
+        self.api("/api/v1/studies/", {"slug": slug, "codebook": codebook})
+        study, edge = f"/api/v1/studies/{slug}/", secrets.token_hex()
+        for kind, choices in [("narratives", {}), ("scores", {"run": "model"})]:
+            file, part = data / f"{kind}.csv", f"--{edge}\r\nContent-Disposition: form-data; name="
+            head = f'{part}"kind"\r\n\r\n{kind}\r\n{part}"file"; filename="{file.name}"\r\n\r\n'
+            tail = f"\r\n--{edge}--\r\n"
+            headers = self.bearer | {
+                "Content-Type": f"multipart/form-data; boundary={edge}",
+                "Content-Length": str(len(head) + file.stat().st_size + len(tail)),
+            }
+            with file.open("rb") as stream:
+                body = chain(
+                    [head.encode()], iter(partial(stream.read, 2**20), b""), [tail.encode()]
+                )
+                upload = json.loads(self.request(f"{study}uploads/", body, headers))
+            self.finish(self.api(f"{study}uploads/{upload['id']}/import/", choices), study)
 
     def export(self, kind: str) -> None:
         form = {"kind": kind, "format": "csv", "run": "model", "sample": 1}
@@ -172,7 +206,9 @@ def _pages(analyst: Analyst, results: Results) -> None:
 
 
 def _under_load(analyst: Analyst, coder: Browser, data: Path, results: Results) -> None:
+    results.time("API import", analyst.import_twin, data, "second")
     loads = {
+        "import": lambda: analyst.import_twin(data, "third"),
         "audit": analyst.audit,
         "export": lambda: analyst.export("dataset"),
     }

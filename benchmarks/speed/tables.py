@@ -28,8 +28,13 @@ def _targets(at: Callable[[int], Figures], peer: Figures) -> dict[str, Callable[
         **{
             f"Its 95th percentile during an {load} | at most 5× idle": under(load) for load in LOADS
         },
-        "Import, 100,000 rows | 20× Label Studio": lambda: peer["import"] / _imported(at(PEER)),
-        "Import, rows a second at 5,000,000 | 20× Label Studio": lambda: (
+        "Import by API, 100,000 rows | 20× Label Studio": lambda: (
+            peer["import"] / at(PEER)["API import"]
+        ),
+        "Import by command, 100,000 rows | 20× Label Studio": lambda: (
+            peer["import"] / _imported(at(PEER))
+        ),
+        "Import by command, rows a second at 5,000,000 | 20× Label Studio": lambda: (
             peer["import"] / PEER * LARGE / _imported(at(LARGE))
         ),
         "Import at 5,000,000 against a bare read and insert | at most 2.5×": lambda: (

@@ -101,6 +101,7 @@ def test_a_coder_cannot_open_anothers_assignment(busy, client_of):
 
 def test_the_screen_for_rulings_hides_the_model_and_who_said_what(busy, client_of):
     client, pair = client_of(busy.supervisor), disputes(busy.study).first()
+    pair.narrative.assignment_set.update(note="It gives the number 512-555-0142.")
     for path in ("/studies/crashes/disputes/", f"/studies/crashes/disputes/{pair.pk}/"):
         page = visible(client.get(path))
         assert "1 × Unclear" in page
