@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Annotated, Any, get_type_hints
 
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import RequestDataTooBig
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path
@@ -129,6 +130,12 @@ def _explain(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error)}, 400)
     if isinstance(error, exceptions.ValidationError):
         return Response({"detail": _in_words(error.detail)}, 400)
+    if isinstance(error, exceptions.UnsupportedMediaType):
+        return Response(
+            {"detail": "Send application/json, or multipart/form-data with a file."}, 400
+        )
+    if isinstance(error, RequestDataTooBig | RecursionError):
+        return Response({"detail": "The body is too large, or too deeply nested."}, 400)
     # One answer for all that is missing or out of bounds, so that neither can be told apart.
     missing = isinstance(error, Http404)
     return views.exception_handler(exceptions.NotFound() if missing else error, context)

@@ -91,3 +91,21 @@ def test_a_misspelt_option_gives_no_file_with_ids(cast, analyst):
     assert analyst.get(url, {"deidentifed": "true"}).status_code == 400
     response = analyst.get(url, {"deidentified": "true"}, headers={"Accept": "text/csv"})
     assert response.getvalue().decode("utf-8-sig").startswith('"question","p"')
+
+
+@pytest.mark.parametrize(
+    ("body", "media", "cause"),
+    [
+        ("[" * 100_000, "application/json", "nested"),
+        ('"' + "x" * 3_000_000 + '"', "application/json", "too large"),
+        ("{", "application/json", "JSON parse error"),
+        ("[]", "application/json", "Expected a dictionary"),
+        ('{"counts": {"\\u0000": []}}', "application/json", "Null characters"),
+        ("hours=1", "application/x-www-form-urlencoded", "Send application/json"),
+    ],
+    ids=["deep", "large", "broken", "list", "nul", "form"],
+)
+def test_a_malformed_body_is_refused_in_words(analyst, body, media, cause):
+    response = analyst.post(STUDY + "samples/", body, media)
+    assert response.status_code == 400
+    assert cause in response.json()["detail"]
