@@ -71,7 +71,7 @@ def restore(path: Path, *, replace: bool, progress: Progress = unwatched) -> Pat
         former = automatic_backup("restore") if _in_use() else None
         with _opened(copy), transaction.atomic():
             _refuse_if_in_use(replace)
-            tables = [model._meta.db_table for model in (*_models(), Session)]
+            tables = [Session._meta.db_table, *(model._meta.db_table for model in _models())]
             connection.ops.execute_sql_flush(
                 connection.ops.sql_flush(no_style(), tables, allow_cascade=True)
             )

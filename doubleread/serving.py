@@ -13,10 +13,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from urllib.parse import urlsplit
 
-import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
+from waitress.server import create_server
 
 from coding.errors import Refusal
 from coding.reading.limits import FILE_BYTES
@@ -63,7 +63,7 @@ def serve(
 
 
 def _web_server(listener: socket.socket) -> Callable[[], None]:
-    server = waitress.create_server(
+    server = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=THREADS,

@@ -82,7 +82,7 @@ LOGIN_REDIRECT_URL = "home"
 
 _host = urlsplit(PUBLIC_URL).hostname or ""
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", f"[{_host}]" if ":" in _host else _host]
-CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if os.environ.get("DOUBLEREAD_URL") else []
 # `serve` takes the scheme from the public URL, so no header from the proxy has to be trusted.
 if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

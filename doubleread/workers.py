@@ -63,7 +63,7 @@ def main() -> None:
     while not stopping.value:
         # A worker that was killed may hold the lock on the cluster's queue, which would stall
         # its replacement for ever. So `serve` gets to start a new cluster.
-        if spawned.get_obj().value > settings.Q_CLUSTER["workers"]:  # type: ignore[operator]
+        if spawned.get_obj().value > settings.Q_CLUSTER["workers"]:
             break
         if not cluster.sentinel.is_alive():
             break
