@@ -16,6 +16,7 @@ from coding.models.studies import Study
 from coding.models.uploads import Erasure
 from coding.progress import Progress
 from coding.reading import Batch, Field, Table, values
+from coding.reading.columns import listed
 from coding.reading.problems import Rows
 from coding.store import Store
 
@@ -109,8 +110,9 @@ class Importing:
             self.note(unknown.sum(), "Rows left out because their id is not in the study")
         elif unknown.any():
             zeros = any(pc.any(pc.starts_with(i, "0")).as_py() for i in (ids, store.read("id")))
+            hint = " Leading zeros matter." if zeros else ""
             values.Cells(ids, rows, self.columns["id"], self.table.problems).reject(
-                unknown, "is not the id of a narrative in this study." + zeros * " Zeros count."
+                unknown, f"is not the id of a narrative in this study.{hint}"
             )
         return self.without_erased(positions)
 
@@ -129,9 +131,9 @@ class Importing:
 
     def note_unused(self, *prefixes: str) -> None:
         """Point out columns that look meant for a question and match none."""
-        unused = [c for c in self.table.columns if c not in self.columns.values() and len(c) < 80]
+        unused = [c for c in self.table.columns if c not in self.columns.values()]
         if meant := [column for column in unused if column.lower().startswith(prefixes)]:
-            self.notes.append(f"Columns not imported: {', '.join(meant)}.")
+            self.notes.append(f"Columns not imported: {listed(meant, 8)}.")
 
     def finish(self, action: str, summary: str, *, changed: bool) -> Imported:
         """Call it inside the transaction that publishes the import."""

@@ -18,6 +18,7 @@ from coding.models.corpus import Run
 from coding.models.studies import PRIVACY_SCREEN
 from coding.narratives import apply_privacy_screen
 from coding.reading import values
+from coding.reading.columns import listed
 from coding.reading.problems import Rows
 from coding.scoring.answers import Questions, columns, options
 from coding.store import Load
@@ -119,10 +120,10 @@ def _summary(importing: Importing, load: Load, layout: Layout, merge: Merge, row
     importing.note(gaps, "Pairs with no probability, which stay missing")
     importing.note(layout.unanswered, "Lines left out because they hold no answers")
     importing.note_unused("p_", "p ")
-    if strange := sorted(name for name in layout.strange if len(name) < 80)[:20]:
-        importing.notes.append(f"Not in the codebook, so not imported: {', '.join(strange)}.")
+    if strange := sorted(layout.strange):
+        importing.notes.append(f"Not in the codebook, so not imported: {listed(strange, 8)}.")
     if absent := [name for name in layout.questions if name not in {*held, PRIVACY_SCREEN}]:
-        importing.notes.append(f"The run has nothing for {', '.join(absent)}.")
+        importing.notes.append(f"The run has nothing for {listed(absent, 8)}.")
     return (
         f"Imported probabilities for {counted(merge.written.sum(), 'narrative')} into run "
         f"“{importing.options.run.strip()}”, which has {counted(len(held), 'question')}."

@@ -81,7 +81,7 @@ def suggest_columns(
     chosen = chosen or {}
     if unknown := [name for name in chosen if name not in {field.name for field in fields}]:
         raise Refusal(
-            f"There is no field {unknown[0]}. Use one of {_listed(f.name for f in fields)}."
+            f"There is no field {unknown[0]}. Use one of {listed(f.name for f in fields)}."
         )
     keys = {column: key(column) for column in table.columns}
     found = {
@@ -107,22 +107,22 @@ def match_columns(
         if len(columns) > 1:
             raise Refusal(
                 f"{table.name} has more than one column that could be {field.name}: "
-                f"{_listed(columns)}. Name the one to use."
+                f"{listed(columns)}. Name the one to use."
             )
         if not columns and (field.required or named):
             raise Refusal(
                 f"{table.name} has no column for {named or field.name}. "
-                f"Name the one to use. Its columns are {_listed(table.columns)}."
+                f"Name the one to use. Its columns are {listed(table.columns)}."
             )
     matched = {name: columns[0] for name, columns in found.items() if columns}
     for column, uses in Counter(matched.values()).items():
         if uses > 1:
             both = " and ".join(name for name in matched if matched[name] == column)
-            raise Refusal(f"{table.name}: the column {_listed([column])} cannot be both {both}.")
+            raise Refusal(f"{table.name}: the column {listed([column])} cannot be both {both}.")
     return matched
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = 40) -> str:
     # In a file with no header, a "name" is a narrative, which a message must not quote.
     shown = [name if len(name) <= 60 else "(a long text)" for name in names]
-    return ", ".join(shown[:40]) + (f" and {len(shown) - 40} more" if len(shown) > 40 else "")
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")

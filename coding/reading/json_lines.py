@@ -13,7 +13,7 @@ import numpy as np
 
 from coding.reading.columns import key
 from coding.reading.problems import Problems
-from coding.reading.source import Part, text_array
+from coding.reading.source import Part, column_array
 
 
 class JsonLines:
@@ -35,7 +35,9 @@ class JsonLines:
                     row = next(row for row in objects if name in objects[row])
                     cause = "This key is not in the first lines. Add it to line 1, as null."
                     self.problems.add_one(row, cause, name)
-            columns = [text_array([item.get(name) for item in objects.values()]) for name in names]
+            columns = [
+                column_array([item.get(name) for item in objects.values()]) for name in names
+            ]
             yield np.fromiter(objects, np.int64), columns
 
     def _objects(self, block: str) -> dict[int, dict[str, Any]]:

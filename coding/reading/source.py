@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 import pyarrow as pa
@@ -35,3 +36,12 @@ def text_array(cells: Sequence[object]) -> pa.Array:
         return pa.array([cell_text(cell) for cell in cells], pa.string())
     except UnicodeError:  # JSON can spell half of a surrogate pair, which is no character.
         return pa.array([cell_text(cell).encode(errors="replace") for cell in cells], pa.string())
+
+
+def column_array(cells: Sequence[object]) -> pa.Array:
+    """Cells that are all of one plain type stay so, which is far quicker than spelling each."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds in ({str}, {float}, {int}):
+        with suppress(OverflowError, UnicodeError):
+            return pa.array(cells)
+    return text_array(cells)

@@ -11,7 +11,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetVis
 from coding.errors import Refusal
 from coding.reading import limits
 from coding.reading.columns import HEAD_ROWS, find_header
-from coding.reading.source import BATCH_ROWS, Part, cell_text, text_array
+from coding.reading.source import BATCH_ROWS, Part, cell_text, column_array
 
 
 class Workbook:
@@ -53,7 +53,7 @@ class Workbook:
             rows = np.arange(len(records)) + row + 1
             row += len(records)
             self.done = min(1, row / (self.sheet.total_height + 1))
-            yield rows, [text_array([_shown(cells[i]) for cells in records]) for i in wanted]
+            yield rows, [column_array([_shown(cells[i]) for cells in records]) for i in wanted]
 
 
 class SeveralSheets(Refusal):
