@@ -31,7 +31,7 @@ PAGES = (
     "runs/",
     "team/",
     "team/agreement/",
-    "search/?q=unit",
+    "narratives/?q=unit",
     "routes/",
     "routes/1/",
     "exports/",
