@@ -11,7 +11,6 @@ from math import ceil, isfinite
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, logit
 
 from coding.errors import Refusal
 from review.pace import Ints, Pace
@@ -145,7 +144,8 @@ def _within_limit(counts: Ints) -> Ints:
 
 def guessed_rate(p: NDArray[np.float64]) -> NDArray[np.float64]:
     """A guess at the share of positives, before any label: it steers effort, never an estimate."""
-    return expit(1.63 * logit(np.clip(p, 0.01, 0.95)) - 1).clip(0.001, 0.9)
+    odds = (p / np.maximum(1 - p, 1e-9)) ** 1.63 / np.e
+    return (odds / (1 + odds)).clip(0.001, 0.9)
 
 
 def _merit(lines: Lines) -> NDArray[np.float64]:

@@ -73,7 +73,7 @@ class Cells:
         sampled, whole = np.split(flat, [len(reference.p)])
 
         def total(index: Ints, values: Floats | Mask) -> Floats:
-            return sum_by(index, 1.0 * values, questions * len(keys)).reshape(questions, -1)
+            return sum_by(index, values.astype(float), questions * len(keys)).reshape(questions, -1)
 
         count = np.concatenate([part.count for part in population]).astype(float)
         pairs, sum_p = total(whole, count), total(whole, count * p[len(sampled) :])

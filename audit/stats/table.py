@@ -34,7 +34,7 @@ def from_table(
     p, label = np.asarray(p, float), np.asarray(label, float)
     rows = len(p)
     unlabelled = np.isnan(label) | (label == MISSING)
-    share = np.ones(rows) if weight is None else np.asarray(weight, float)
+    share: Floats = np.ones(rows) if weight is None else np.asarray(weight, float)
     share = np.where(unlabelled & np.isnan(share), 0, share)
     if not 0 < rows <= MOST_PAIRS:
         raise Refusal(f"The table has {rows:,} rows. It must have from 1 to {MOST_PAIRS:,}.")
@@ -46,7 +46,7 @@ def from_table(
     names, of_question = _keys(question, rows)
     narrative = np.arange(rows) if cluster is None else _keys(cluster, rows)[1]
     cell = _keys(of_question * rows + _keys(stratum, rows)[1], rows)[1]
-    size = np.bincount(cell, share)[cell]
+    size: Floats = np.bincount(cell, share).astype(float)[cell]
     if stratum_size is not None:
         size = np.asarray(stratum_size, float)
         enough = np.isfinite(size) & (size >= np.bincount(cell)[cell])
