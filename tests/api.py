@@ -35,7 +35,7 @@ def furnish(slug="crashes"):
     cast = make_cast(slug)
     study = cast.study
     sample = cast.draw(hours=0.8)
-    first, *_ = cast.code(cast.coders[0], limit=6)
+    first, *_, last = cast.code(cast.coders[0], limit=6)
     cast.code(cast.coders[1], limit=4)
     cast.code(cast.coders[1], lambda pair: "unclear", limit=2)
     withhold(narrative=first.narrative, actor=None)
@@ -63,7 +63,8 @@ def furnish(slug="crashes"):
         "number": start_route(plan=plan, actor=None).number,
         "version": 1,
         "member_id": cast.coders[1].pk,
-        "narrative_id": first.narrative.pk,
+        "withheld_id": first.narrative.pk,
+        "narrative_id": last.narrative.pk,
         "exercise_id": exercise.pk,
         "upload_id": upload.pk,
         "kind": "verdicts",

@@ -23,6 +23,10 @@ class From:
     path: str
 
 
+class File(UploadedFile):  # type: ignore[type-arg]
+    """Annotates a file in a multipart form."""
+
+
 class _Number(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
         number = super().to_internal_value(data)
@@ -57,7 +61,7 @@ _PLAIN: dict[Any, Any] = {
     bool: serializers.BooleanField,
     date: serializers.DateField,
     datetime: serializers.DateTimeField,
-    UploadedFile: serializers.FileField,
+    File: serializers.FileField,
     Any: serializers.JSONField,
 }
 

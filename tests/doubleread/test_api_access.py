@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.contrib.auth.models import User
@@ -36,11 +37,12 @@ TABLE = {
     "withhold_narrative": (SUPERVISOR, None),
     "release_narrative": (SUPERVISOR, {"passages": ["crashed"]}),
     "exclude_narrative": (SUPERVISOR, None),
-    "search_narratives": (SUPERVISOR, None),
-    "search_rulings": (SUPERVISOR, None),
-    "search_notes": (SUPERVISOR, None),
+    "search_narratives": (STAFF, None),
+    "get_narrative": (STAFF, None),
+    "search_rulings": (STAFF, None),
+    "search_notes": (STAFF, None),
     "search_activity": (STAFF, None),
-    "list_exercises": (SUPERVISOR, None),
+    "list_exercises": (STAFF, None),
     "add_exercise": (SUPERVISOR, EXERCISE),
     "change_exercise": (SUPERVISOR, EXERCISE),
     "delete_exercise": (SUPERVISOR, None),
@@ -146,6 +148,8 @@ def test_every_endpoint_admits_exactly_its_roles(db, client_of):
                 continue
             assert status == endpoint.status, (name, role, body)
             assert "512-555-0142" not in body, name
+            if role == "supervisor":
+                assert not re.search(r'R0\d{4}|"p"|stratum|weight', body), name
             if role not in STAFF:
                 assert '"crashes"' not in body, (name, role)
             if "_id>" in endpoint.path:

@@ -38,6 +38,7 @@ def test_the_guides_example_goes_from_a_frame_to_an_audit(live_server, capsys, m
     ]
     record_coded(study=coders[0].study, verdicts=verdicts)
     exec(audit, script)
+    script["session"].close()
     # Three hours read all sixty, so the estimate is the truth.
     f1 = 2 * (truth & (p > 0.5)).sum() / (truth.sum() + (p > 0.5).sum())
     assert script["results"]["overall"]["f1"]["estimate"] == pytest.approx(f1)

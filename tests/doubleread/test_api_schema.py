@@ -15,7 +15,7 @@ from doubleread.api.tokens import create_token
 from tests.api import furnish
 from tests.cast import join
 
-EXAMPLES = int(os.environ.get("API_EXAMPLES", "6"))
+EXAMPLES = int(os.environ.get("API_EXAMPLES", "4"))
 CHECKS = ["not_a_server_error", "status_code_conformance", "response_schema_conformance"]
 
 

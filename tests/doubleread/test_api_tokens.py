@@ -6,6 +6,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from coding.accounts.people import reset_password
 from coding.models.tokens import Token
 from doubleread.api.endpoint import ENDPOINTS
 
@@ -45,6 +46,11 @@ def test_an_expired_token_opens_nothing(secret):
 
 def test_a_disabled_accounts_token_opens_nothing(secret):
     User.objects.update(is_active=False)
+    assert status_with(secret) == 401
+
+
+def test_a_password_reset_ends_the_tokens(cast, secret):
+    reset_password(user=cast.analyst.user, actor=None)
     assert status_with(secret) == 401
 
 

@@ -4,7 +4,6 @@ from datetime import datetime
 from io import BytesIO
 from typing import Annotated, Any, Literal
 
-from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 
@@ -17,7 +16,7 @@ from coding.models.studies import Member
 from coding.models.uploads import Upload
 from doubleread.api.endpoint import ANALYST, endpoint
 from doubleread.api.endpoints.jobs import JobOut
-from doubleread.api.shapes import Json
+from doubleread.api.shapes import File, Json
 
 Kind = Literal["narratives", "scores", "verdicts", "coded", "random"]
 Sheet = Annotated[str, "Of a workbook that has several."]
@@ -68,7 +67,7 @@ def get_holdings(member: Member) -> Holdings:
 
 
 @endpoint("POST uploads/", ANALYST, gives=UploadOut, status=201)
-def upload_file(member: Member, *, kind: Kind, file: UploadedFile) -> Upload:
+def upload_file(member: Member, *, kind: Kind, file: File) -> Upload:
     """Upload a file in any format that the pages take. It is kept for a day."""
     return uploads.save_upload(study=member.study, kind=kind, file=file, actor=member.user)
 

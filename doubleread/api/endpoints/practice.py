@@ -5,7 +5,7 @@ from typing import Annotated
 from django.shortcuts import get_object_or_404
 
 from coding.models.studies import Member
-from doubleread.api.endpoint import SUPERVISOR, endpoint
+from doubleread.api.endpoint import EITHER, SUPERVISOR, endpoint
 from doubleread.api.shapes import Json
 from review.models.practice import Exercise
 from review.team import practice
@@ -47,7 +47,7 @@ def _save(member: Member, exercise: Exercise | None, text: str, answers: Json) -
     return next(found for found in list_exercises(member) if found["id"] == saved.pk)
 
 
-@endpoint("GET practice/", SUPERVISOR, gives=ExerciseOut, paged=True)
+@endpoint("GET practice/", EITHER, gives=ExerciseOut, paged=True)
 def list_exercises(member: Member) -> list[Json]:
     """The practice narratives, in the order that coders get them."""
     return [_described(lesson) for lesson in practice.all_lessons(member.study)]

@@ -6,11 +6,10 @@ from django.shortcuts import get_object_or_404
 
 from coding.models.corpus import Narrative
 from coding.models.studies import Member
-from coding.narratives import redacted
+from coding.narratives import redacted, redacted_remark
 from doubleread.api.endpoint import SUPERVISOR, Each, endpoint
 from doubleread.api.shapes import Json
 from review.team import withheld
-from review.team.search import redacted_remark
 
 
 class WithheldOut:
@@ -40,19 +39,19 @@ def withhold_narrative(member: Member, narrative_id: int) -> None:
     withheld.withhold(narrative=_narrative(member, narrative_id), actor=member.user)
 
 
-@endpoint("POST narratives/<int:narrative_id>/release/", SUPERVISOR)
+@endpoint("POST withheld/<int:withheld_id>/release/", SUPERVISOR)
 def release_narrative(
     member: Member,
-    narrative_id: int,
+    withheld_id: int,
     *,
     passages: Annotated[list[str] | None, "Words to hide, as they stand in the text."] = None,
 ) -> None:
     """Redact a withheld narrative further and return it to the coders."""
-    narrative = _narrative(member, narrative_id)
+    narrative = _narrative(member, withheld_id)
     withheld.release(narrative=narrative, passages=passages or (), actor=member.user)
 
 
-@endpoint("POST narratives/<int:narrative_id>/exclude/", SUPERVISOR)
-def exclude_narrative(member: Member, narrative_id: int) -> None:
+@endpoint("POST withheld/<int:withheld_id>/exclude/", SUPERVISOR)
+def exclude_narrative(member: Member, withheld_id: int) -> None:
     """Take a withheld narrative out for good. Its sampled pairs give way to the next in line."""
-    withheld.exclude(narrative=_narrative(member, narrative_id), actor=member.user)
+    withheld.exclude(narrative=_narrative(member, withheld_id), actor=member.user)

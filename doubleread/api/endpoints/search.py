@@ -3,10 +3,13 @@
 from datetime import datetime
 from typing import Annotated, Any
 
+from django.shortcuts import get_object_or_404
+
 from coding.models.studies import Member
-from doubleread.api.endpoint import EITHER, SUPERVISOR, endpoint
-from doubleread.api.shapes import From
+from doubleread.api.endpoint import EITHER, endpoint
+from doubleread.api.shapes import From, Json
 from review.team import search
+from review.team.history import NarrativeHistory, narrative_history
 
 
 class Query:
@@ -29,6 +32,10 @@ class EventOut:
     detail: str
 
 
+class HistoryOut(NarrativeHistory):
+    record_id: Annotated[str | None, "For analysts alone: it is often the case number."]
+
+
 class FoundNarratives(Found):
     results: Annotated[list[search.NarrativeText], From("rows")]
 
@@ -45,19 +52,26 @@ class FoundEvents(Found):
     results: Annotated[list[EventOut], From("rows")]
 
 
-@endpoint("GET narratives/", SUPERVISOR, takes=Query, gives=FoundNarratives)
+@endpoint("GET narratives/", EITHER, takes=Query, gives=FoundNarratives)
 def search_narratives(member: Member, **query: Any) -> Any:
     """The redacted narratives that have been queued for coders."""
     return search.search_narratives(member.study, **query)
 
 
-@endpoint("GET rulings/", SUPERVISOR, takes=RulingQuery, gives=FoundRulings)
+@endpoint("GET narratives/<int:narrative_id>/", EITHER, gives=HistoryOut)
+def get_narrative(member: Member, narrative_id: int) -> Json:
+    """A narrative's pairs, votes, rulings and notes, without who gave which verdict."""
+    found = get_object_or_404(search.readable_narratives(member.study), pk=narrative_id)
+    return vars(narrative_history(found)) | {"record_id": found.key if member.is_analyst else None}
+
+
+@endpoint("GET rulings/", EITHER, takes=RulingQuery, gives=FoundRulings)
 def search_rulings(member: Member, **query: Any) -> Any:
     """The rulings that stand, by their narrative's text and their reason."""
     return search.search_rulings(member.study, **query)
 
 
-@endpoint("GET notes/", SUPERVISOR, takes=Query, gives=FoundNotes)
+@endpoint("GET notes/", EITHER, takes=Query, gives=FoundNotes)
 def search_notes(member: Member, **query: Any) -> Any:
     """Coders' notes, without their authors."""
     return search.search_notes(member.study, **query)

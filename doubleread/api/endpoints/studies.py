@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from django.contrib.auth.models import User
-from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -17,7 +16,7 @@ from coding.models.studies import Codebook, Member
 from coding.reading.codebooks import read_codebook
 from coding.scoring.recipes import fixture
 from doubleread.api.endpoint import ANALYST, EITHER, NO_STUDY, Each, endpoint
-from doubleread.api.shapes import Json
+from doubleread.api.shapes import File, Json
 from review.team.differences import Difference, differences
 
 
@@ -84,7 +83,7 @@ def create_study(
 
 
 @endpoint("POST codebook-files/", NO_STUDY, gives=Json)
-def read_codebook_file(user: User, *, file: UploadedFile) -> Any:
+def read_codebook_file(user: User, *, file: File) -> Any:
     """The codebook that a spreadsheet or a JSON file holds, to post elsewhere. Nothing changes."""
     if not may_create_studies(user):
         raise Http404
