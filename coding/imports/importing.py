@@ -103,6 +103,7 @@ class Importing:
         if not store.rows:
             raise Refusal(f"{self.study.slug} has no narratives yet. Import them first.")
         positions = store.positions_of(ids)
+        pa.default_memory_pool().release_unused()  # The look-up's hash tables are large.
         unknown = (positions < 0) & np.asarray(ids.is_valid())
         if self.options.skip_unknown:
             if (positions < 0).all():

@@ -54,6 +54,6 @@ def import_file(
 def follow_up(study: Study) -> list[str]:
     """Let the layers above catch up. The change is committed, so their refusal is only news."""
     try:
-        return [line for _, lines in data_changed.send(Study, study=study) for line in lines]
+        return [line for _, lines in data_changed.send(Study, study=study) for line in lines or ()]
     except Refusal as refusal:
         return [str(refusal)]

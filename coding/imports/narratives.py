@@ -96,8 +96,19 @@ def _severities(cells: values.Cells, spellings: dict[str, str]) -> pa.Array:
 def _positions(load: Load, ids: pa.Array) -> Rows:
     """A known id keeps its position, and new ones take the next in the order of the file."""
     known = load.before.read("id")
-    codes = pa.concat_arrays([*known.chunks, ids]).dictionary_encode().indices
-    return codes[len(known) :].fill_null(-1).to_numpy().astype(np.int64)
+    # Sorted, not hashed: Arrow's hash table for five million ids takes over 500 MB.
+    every = pa.concat_arrays([*known.chunks, ids.fill_null("")])
+    order = pc.sort_indices(every).to_numpy().view(np.int64)
+    every = every.take(order)
+    first = np.append(True, pc.not_equal(every[1:], every[:-1]))
+    del every
+    pa.default_memory_pool().release_unused()
+    # The sort is stable, so each id's first place in it is also its first in the study or file.
+    rank = np.empty(first.sum(), np.int32)
+    rank[np.argsort(order[first], kind="stable")] = np.arange(len(rank))
+    positions = np.empty(len(order), np.int32)
+    positions[order] = rank[np.cumsum(first, dtype=np.int32) - 1]
+    return np.where(ids.is_null(), -1, positions[len(known) :]).astype(np.int64)
 
 
 UPDATE = (

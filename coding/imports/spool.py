@@ -12,7 +12,7 @@ from django.conf import settings
 
 from coding.reading.problems import Rows
 
-BYTES_AT_ONCE = 64 * 10**6
+BYTES_AT_ONCE = 32 * 10**6
 
 
 @dataclass(frozen=True)

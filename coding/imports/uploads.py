@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from coding.errors import Refusal
-from coding.imports.importing import Options
+from coding.imports.importing import Imported, Options
 from coding.imports.kinds import find_kind, import_file
 from coding.jobs import cancel_job, start_job
 from coding.models.jobs import Job
@@ -73,11 +73,22 @@ def start_import(*, upload: Upload, options: Options, actor: User | None) -> Job
 
 def import_upload(job: Job, progress: Progress, upload_id: int) -> dict[str, Any]:
     """A refused upload is kept, so that it can be tried with other columns or options."""
-    upload = Upload.objects.filter(pk=upload_id, size__isnull=False).first()
-    if upload is None:
-        raise Refusal(GONE)
+    upload = Upload.objects.filter(pk=upload_id).first()
+    # The result is stored before the file goes, for a worker that is killed while deleting it.
+    if not job.result:
+        if upload is None or upload.size is None:
+            raise Refusal(GONE)
+        imported = _import(upload, job, progress)
+        job.result = {**asdict(imported), "url": reverse("data", args=[job.study.slug])}
+        job.save(update_fields=["result"])
+    if upload:
+        _delete(upload)
+    return job.result
+
+
+def _import(upload: Upload, job: Job, progress: Progress) -> Imported:
     try:
-        imported = import_file(
+        return import_file(
             study=job.study,
             kind=upload.kind,
             file=open_upload(upload),
@@ -90,8 +101,6 @@ def import_upload(job: Job, progress: Progress, upload_id: int) -> dict[str, Any
         listed = {"data": gzip.compress(bad.csv(), 1)}
         ProblemList.objects.update_or_create(upload=upload, defaults=listed)
         raise
-    _delete(upload)
-    return {**asdict(imported), "url": reverse("data", args=[job.study.slug])}
 
 
 def problem_list(upload: Upload) -> bytes | None:

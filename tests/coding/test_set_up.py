@@ -113,6 +113,13 @@ def test_starting_twice_makes_one_job_and_a_cancel_keeps_the_file(cast, client):
     assert not Chunk.objects.exists()
 
 
+def test_a_job_that_is_run_again_after_its_import_still_succeeds(client):
+    submit(client, send(client, "id,text\nn1,a\n"))
+    Job.objects.update(state="queued", message="")
+    run_jobs()
+    assert Job.objects.values_list("state", "message").get() == ("done", "Imported 1 narrative.")
+
+
 def test_a_forgotten_upload_expires(client):
     send(client, "id,text\nn1,a\n")
     uploads.expire_uploads()
