@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from coding.models.corpus import Narrative
-from coding.narratives import redacted
+from coding.narratives import redacted, redacted_remark
 from review.models.work import Pair
-from review.team.search import redacted_remark, votes_on
+from review.team.search import votes_on
 
 
 @dataclass(frozen=True)

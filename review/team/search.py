@@ -19,7 +19,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from coding.errors import Refusal
 from coding.models.corpus import Narrative
 from coding.models.studies import Event, Study
-from coding.narratives import redacted
+from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Pair, Ruling, Seat
 
 Row = TypeVar("Row")
@@ -76,15 +76,8 @@ def terms_of(query: str) -> list[str]:
     return [term for phrase, word in parts if (term := (phrase or word).strip())]
 
 
-def redacted_remark(study: Study, narrative: Narrative, remark: str) -> str:
-    """A note or a reason may quote what has since been hidden in its narrative."""
-    return remark and redacted(study, Narrative(original=remark, hidden=narrative.hidden))
-
-
 def readable_narratives(study: Study) -> QuerySet[Narrative]:
-    # Unlike asking for this status, excluding the others lets the query run newest first.
-    others = [status for status in Narrative.Status if status != Narrative.Status.READABLE]
-    return Narrative.objects.filter(study=study, stale=False).exclude(status__in=others)
+    return Narrative.objects.filter(study=study, status=Narrative.Status.READABLE, stale=False)
 
 
 def search_narratives(

@@ -119,3 +119,16 @@ def test_marked_text_gives_both_versions_back():
     marked = mark(old, new)
     assert "".join(text for change, text in marked if change != "added") == old
     assert "".join(text for change, text in marked if change != "removed") == new
+
+
+def test_an_option_is_added_in_the_browser_and_enter_saves(transactional_db, study, page_of):
+    page = page_of(join(study, "supervisor", "supervisor"))
+    page.goto(form_of(study, "animal_type")[0])
+    for count in (4, 5):
+        page.get_by_role("button", name="Add an option").click()
+        page.get_by_label(f"Option {count}", exact=True).wait_for()
+    page.get_by_label("Option 3", exact=True).fill("cow")
+    page.keyboard.press("Enter")
+    page.get_by_text("Saved as version 2.").wait_for()
+    options = current_document(study)["questions"]["animal_type"]["criteria"]
+    assert list(options) == ["deer", "dog", "cow", "none"]

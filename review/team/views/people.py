@@ -21,7 +21,9 @@ ROLES = {
 
 
 class InvitationForm(forms.Form):
-    username = forms.CharField(max_length=150, help_text="Such as j.alvarez, with no spaces.")
+    username = forms.CharField(
+        max_length=150, help_text="The name that they will sign in with, with no spaces."
+    )
     role = forms.ChoiceField(widget=forms.RadioSelect, initial="coder")
 
     def __init__(self, by: Member, data: Any) -> None:

@@ -10,9 +10,8 @@ from django.views.decorators.http import require_POST, require_safe
 from coding.access import for_roles, refusals_on
 from coding.models.corpus import Narrative
 from coding.models.studies import Member
-from coding.narratives import redacted
+from coding.narratives import redacted, redacted_remark
 from review.team import withheld
-from review.team.search import redacted_remark
 
 
 class ReleaseForm(forms.Form):
