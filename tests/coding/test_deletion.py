@@ -4,7 +4,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from coding.backups import automatic_backup
+from coding.backups import AUTOMATIC
 from coding.deletion import delete_study
 from coding.errors import Refusal
 from coding.models.corpus import Narrative
@@ -32,7 +32,8 @@ def test_deleting_leaves_nothing_of_the_study_and_all_of_the_others(transactiona
     before = counts()
     doomed = worked_on("doomed").study
     Narrative.objects.filter(study=doomed).update(original="UNMISTAKABLE WORDS")
-    backup = automatic_backup("upgrade")
+    backup = settings.HOME / AUTOMATIC.replace("*", "upgrade")
+    backup.touch()
     delete_study(study=doomed, confirmation="doomed", actor=None)
     assert counts() == {**before, Event: before[Event] + 1}
     assert Event.objects.get(study=None).detail == "doomed" and not backup.exists()
