@@ -85,6 +85,7 @@ class Migration(migrations.Migration):
                 ("message", models.TextField(blank=True)),
                 ("result", models.JSONField(default=dict)),
                 ("cancel_asked", models.BooleanField(default=False)),
+                ("claim", models.UUIDField(null=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("not_before", models.DateTimeField(default=django.utils.timezone.now)),
@@ -122,7 +123,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("keywords", "Keywords"),
                             ("learned", "Learned"),
-                            ("systemone", "Systemone"),
+                            ("systemone", "System One"),
                             ("chat", "Chat"),
                         ],
                         max_length=10,
@@ -134,7 +135,7 @@ class Migration(migrations.Migration):
                 ("random_share", models.FloatField(default=1)),
                 ("seed", models.BigIntegerField(default=0)),
                 ("for_privacy", models.BooleanField(default=False)),
-                ("endpoint", models.JSONField(null=True)),
+                ("endpoint", models.JSONField(default=dict)),
                 ("endpoint_name", models.CharField(blank=True, max_length=100)),
                 ("cap", models.FloatField(null=True)),
                 ("piloting", models.BooleanField(default=False)),
@@ -197,6 +198,24 @@ class Migration(migrations.Migration):
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, to="coding.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StaleScores",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("positions", models.JSONField(default=list)),
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, to="coding.run"
                     ),
                 ),
             ],
@@ -348,6 +367,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Erasure",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="coding.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Column",
             fields=[
                 (
@@ -418,6 +457,105 @@ class Migration(migrations.Migration):
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         to="coding.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("expires", models.DateTimeField()),
+                ("last_used", models.DateField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="api_tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=20)),
+                ("name", models.CharField(max_length=255)),
+                ("size", models.PositiveBigIntegerField(null=True)),
+                ("options", models.JSONField(default=dict)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, to="coding.job"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="coding.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ProblemList",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "upload",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, to="coding.upload"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("data", models.BinaryField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="coding.upload",
                     ),
                 ),
             ],
@@ -509,6 +647,10 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="erasure",
+            constraint=models.UniqueConstraint(fields=("study", "position"), name="erased_once"),
+        ),
+        migrations.AddConstraint(
             model_name="column",
             constraint=models.UniqueConstraint(
                 fields=("run", "pin", "name"), name="one_run_column"
@@ -529,5 +671,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="block",
             index=models.Index(fields=["study", "created"], name="block_age"),
+        ),
+        migrations.AddConstraint(
+            model_name="chunk",
+            constraint=models.UniqueConstraint(fields=("upload", "number"), name="one_chunk"),
         ),
     ]
