@@ -75,7 +75,7 @@ def _describe(standing: Standing) -> str:
     if standing.waiting:
         return f"{flags}, {standing.waiting:,} checks waiting"
     if not certificate.accepted:
-        return f"{flags}, none accepted unread"
+        return f"{flags}, none accepted unread. {standing.reason}"
     return (
         f"{flags}, {certificate.accepted:,} accepted unread down to p = {standing.threshold:g}, "
         f"with precision at least {certificate.bound:.3f}"
