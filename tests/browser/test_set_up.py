@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from coding.models.studies import Study
@@ -58,9 +59,9 @@ def test_columns_are_corrected_and_problems_downloaded(page, tmp_path):
     upload(page, "Upload probabilities", scores)
     start(page)
     expect(page.get_by_role("alert")).to_contain_text("model.csv, row 3, column id")
-    picture(page, "refused")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the list").click()
+    picture(page, "refused")
     assert "“9” is not the id" in download.value.path().read_text("utf-8")
     page.get_by_label("Leave out rows whose id").check()
     start(page)
@@ -72,7 +73,9 @@ def test_columns_are_corrected_and_problems_downloaded(page, tmp_path):
     page.get_by_label("Question of rule 1").select_option("fatigue")
     page.get_by_label("Column of rule 1").select_option(label="Factor")
     page.get_by_label("Values of rule 1").fill("40, 41")
+    page.get_by_text("Fields that no column matched").click()
     picture(page, "rules")
+    assert Axe().run(page).response["violations"] == []
     start(page)
     expect(page.get_by_text("Yes: fatigue 1.")).to_be_visible()
 
