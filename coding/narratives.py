@@ -57,7 +57,8 @@ def narrative_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
 
 
 def _current_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
-    current, found = Narrative.objects.filter(study=study, stale=False), {}
+    current = Narrative.objects.filter(study=study, stale=False)
+    found: dict[int, int] = {}
     for start in range(0, len(positions), READ_AT_ONCE):
         rows = current.filter(position__in=positions[start : start + READ_AT_ONCE])
         found.update(rows.values_list("position", "pk"))

@@ -43,7 +43,7 @@ def _encode(values: pa.Array) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _decode(data: bytes) -> pa.Array:
+def _decode(data: bytes | memoryview) -> pa.Array:
     options = pa.ipc.IpcReadOptions(use_threads=False)
     return pa.ipc.open_stream(data, options=options).read_next_batch().column(0)
 

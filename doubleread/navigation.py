@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 SECTIONS = (
     ("Code", "code", {"coder"}),
@@ -36,15 +36,10 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     if member is None:
         return {"demo": settings.DEMO}
 
-    def url(name: str) -> str:
-        try:
-            return reverse(name, args=[member.study.slug])
-        except NoReverseMatch:
-            return "/"
-
     def sections() -> list[Section]:
         """A page belongs to the section with the longest address that its own begins with."""
-        urls = {title: url(name) for title, name, roles in SECTIONS if roles & set(member.roles)}
+        open_to = [section for section in SECTIONS if section[2] & set(member.roles)]
+        urls = {title: reverse(name, args=[member.study.slug]) for title, name, _ in open_to}
         current = max(filter(request.path.startswith, urls.values()), key=len, default=None)
         return [Section(title, url, url == current) for title, url in urls.items()]
 

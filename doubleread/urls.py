@@ -1,9 +1,9 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from audit import drawing
 from coding import views
 
-study = [
+study: list[URLPattern | URLResolver] = [
     path("settings/", views.study_settings, name="settings"),
     path("jobs/<int:job_id>/", views.job_page, name="job"),
     path("draw/", drawing.draw_page, name="draw"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import timedelta
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -47,7 +48,7 @@ def _lock_team(coder: Member) -> dict[int, Member]:
     }
 
 
-def find_assignment(coder: Member, token: object) -> Assignment:
+def find_assignment(coder: Member, token: UUID) -> Assignment:
     """Raises `Assignment.DoesNotExist` for anyone else's."""
     return Assignment.objects.select_related("narrative").get(coder=coder, token=token)
 
@@ -130,7 +131,7 @@ def check_note(note: str) -> str:
 
 
 @transaction.atomic
-def skip(*, coder: Member, token: object, note: str = "") -> None:
+def skip(*, coder: Member, token: UUID, note: str = "") -> None:
     """Pass the narrative to others. This coder is not offered it again until `take_up_skipped`."""
     coder.study.lock()
     assignment = find_assignment(coder, token)
@@ -146,7 +147,7 @@ def take_up_skipped(*, coder: Member) -> None:
 
 
 @transaction.atomic
-def flag_personal_details(*, coder: Member, token: object, note: str = "") -> None:
+def flag_personal_details(*, coder: Member, token: UUID, note: str = "") -> None:
     """Withhold the narrative from everyone until a supervisor has looked at it."""
     coder.study.lock()
     narrative = find_assignment(coder, token).narrative

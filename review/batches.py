@@ -51,7 +51,8 @@ def enqueue(
         asked[int(position)].append(int(question))
     narratives = narrative_ids(study, list(asked))
     queuer = _Queuer(batch, seed, fillers)
-    positions, ids = list(asked), {}
+    positions = list(asked)
+    ids: dict[PairKey, int] = {}
     for start in range(0, len(positions), NARRATIVES_PER_TRANSACTION):
         part = positions[start : start + NARRATIVES_PER_TRANSACTION]
         pairs = queuer.add({narratives[position]: asked[position] for position in part})

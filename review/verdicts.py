@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
@@ -38,7 +39,7 @@ class Saved(Enum):
 def submit(
     *,
     coder: Member,
-    token: object,
+    token: UUID,
     answers: Mapping[int, str],
     revision: int = 0,
     note: str = "",

@@ -16,7 +16,7 @@ ROWS = 100_000
 
 
 def first_narrative(url: str, cookies: Mapping[str, str], selector: str) -> tuple[float, float]:
-    """Median seconds until a signed-in browser with a cold cache can answer, and KB of JS and CSS."""
+    """Median seconds until a browser with a cold cache can answer, and the KB of JS and CSS."""
     origin, times = "/".join(url.split("/")[:3]), []
     sizes = """performance.getEntriesByType("resource")
         .filter(entry => /\\.(js|css)(\\?|$)/.test(entry.name))
