@@ -5,30 +5,40 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from django.db.models import Q
 
-from audit.stats.estimate import Ints, Mask
+from audit.stats.estimate import Floats, Ints, Mask
 from audit.stats.landscape import Landscape
 from audit.stats.reference import MISSING, Reference
 from coding.models.corpus import Narrative
 from coding.models.studies import NO, UNCLEAR, YES
 from review.models.samples import Sample
-from review.models.work import Pair
+from review.models.work import Batch, Pair
 from review.strata import STRATA
 
 UNFINISHED = (Pair.Status.OPEN, Pair.Status.DISPUTED)
 
 
-def reached(order: Ints, coded: Mask) -> Mask:
-    """The pairs in the part of the shuffled order that coders have reached.
+def reached(waiting: Mask, fresh: Mask) -> Mask:
+    """Which of one question's pairs, given in the shuffled order, coders have reached.
 
-    That is the stretch, from the start, in which coded pairs most outnumber the others. A skipped
-    narrative does not end it, and a pair further on that a review happened to resolve, which is
-    no random pair, does not extend it.
+    They have reached the last `fresh` pair that they coded, and all up to the next that waits.
+    A pair that is not fresh may have been resolved for other work, such as a review. It is no
+    random pair, so it shows nothing of how far they have come.
     """
-    if not coded.any():
-        return coded
-    lead = np.bincount(order, np.where(coded, 1, -1)).cumsum()
-    return (order <= np.flatnonzero(lead == lead.max())[-1]) & (lead.max() > 0)
+    coded = np.flatnonzero(fresh & ~waiting)
+    if not len(coded):
+        return np.full(len(waiting), not waiting.any())
+    return np.cumsum(waiting) <= waiting[: coded[-1]].sum()
+
+
+def _out_of_turn(sample: Sample) -> list[int]:
+    """The positions of the sample's narratives that other work can bring before coders."""
+    pairs = Pair.objects.filter(narrative__in=sample.draw_set.values("pair__narrative"))
+    hurried = Q(priority__lt=sample.batch.priority, shared=False)
+    asked = ~Q(batch__purpose=Batch.Purpose.IMPORTED) | Q(draw__sample=sample)
+    other = pairs.filter(hurried | ~Q(batch=sample.batch) & asked)
+    return list(other.values_list("narrative__position", flat=True).distinct())
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +80,13 @@ class SampledPairs:
         statuses[labels == UNCLEAR] = UNCLEAR
         for gone in (Narrative.Status.EXCLUDED, Narrative.Status.ERASED):
             statuses[np.array(narrative) == gone] = gone.value
-        waiting = statuses == Pair.Status.OPEN
+        waiting, within = statuses == Pair.Status.OPEN, np.zeros(len(p), bool)
+        # A top-up's pair on a narrative of the first draw may be an earlier filler.
+        _, first, own = np.unique(position, return_index=True, return_inverse=True)
+        fresh = (np.array(order)[first][own] == order) & ~np.isin(position, _out_of_turn(sample))
+        fresh &= (labels != "") | (statuses == Pair.Status.DISPUTED)
+        for rows_of in (np.array(question) == pk for pk in sample.question_ids):
+            within[rows_of] = reached(waiting[rows_of], fresh[rows_of])
         return cls(
             sample=sample,
             names=[question.name for question in sample.questions],
@@ -81,7 +97,7 @@ class SampledPairs:
             stratum=np.array(stratum),
             label=np.select([labels == YES, labels == NO], [1, 0], MISSING),
             status=statuses,
-            reached=reached(np.array(order), ~waiting),
+            reached=within,
         )
 
     @property
@@ -110,11 +126,15 @@ class SampledPairs:
             seed=sample.seed,
         )
 
+    def weights(self, scored: Mask) -> Floats:
+        """Those of an audit of a run that has scored these pairs. 0 for a pair that is not used."""
+        weight, reference = np.zeros(len(self.p)), self.reference(with_population=False)
+        weight[self.reached & scored] = reference.subset(scored[self.reached]).weight
+        return weight
+
     @cached_property
     def table(self) -> pa.Table:
-        """The rows of the `reference` export. A pair with no usable label has weight 0."""
-        weight = np.zeros(len(self.p))
-        weight[self.reached] = self.reference(with_population=False).weight
+        """The rows of the `reference` export."""
         cell = self.question * STRATA + self.stratum
         size = np.ravel(self.sample.sizes)[cell]
         return pa.table(
@@ -125,7 +145,7 @@ class SampledPairs:
                 "stratum": self.stratum,
                 "stratum_size": size,
                 "inclusion_probability": np.bincount(cell)[cell] / size,
-                "weight": weight,
+                "weight": self.weights(self.reached),
                 "label": pa.array(self.label, pa.int8(), mask=self.label == MISSING),
                 "status": pa.array(self.status, pa.string()),
             }

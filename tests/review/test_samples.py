@@ -12,6 +12,7 @@ from review.elsewhere import Coded, record_coded
 from review.models.samples import Sample
 from review.samples import draw, plan_draw, replace_excluded
 from tests.cast import PRESENCE, make_cast, put_columns
+from tests.routed import answer, open_pairs, route
 
 
 def drawn(sample):
@@ -104,7 +105,36 @@ def test_an_interim_reference_uses_only_what_coders_have_reached(cast):
     assert pairs.interim
     assert len(set(pairs.position[pairs.reached])) == 30
     coded = np.array([1, 1, 0, 1, 1, 0, 0, 0, 1, 0], bool)
-    assert reached(np.arange(10), coded).tolist() == [True] * 5 + [False] * 5
+    assert reached(~coded, np.arange(10) < 4).tolist() == [True] * 5 + [False] * 5
+
+
+@pytest.mark.parametrize("part", [{"question__name": "phone"}, {"narrative__position__lt": 90}])
+def test_verdicts_imported_for_a_part_of_the_sample_all_count(cast, part):
+    sample = cast.draw(hours=2)
+    answer(cast, open_pairs().filter(**part))
+    rows = SampledPairs.of(sample).table.to_pandas()
+    assert 0 < rows.label.notna().mean() < 0.4
+    assert (rows.weight > 0).equals(rows.label.notna())
+    assert rows.weight[rows.question == "phone"].sum() == pytest.approx(300)
+
+
+def test_a_narrative_read_early_for_a_review_does_not_move_the_point_reached(cast):
+    sample = cast.draw(hours=1)
+    review = route(cast, precision=1).review_batch
+    answer(cast, open_pairs().filter(narrative__in=review.pair_set.values("narrative")))
+    pairs = SampledPairs.of(sample)
+    assert (pairs.status == "agreed").any()
+    assert not pairs.reached.any()
+
+
+def test_flags_reviewed_before_the_draw_wait_until_coders_reach_them(cast):
+    route(cast, precision=1)
+    answer(cast, open_pairs())
+    sample = cast.draw(hours=2)
+    pairs = SampledPairs.of(sample)
+    assert (pairs.status == "agreed").mean() > 0.5
+    assert not pairs.reached.any()
+    assert finished(cast, sample).reached.all()
 
 
 def test_an_excluded_narrative_is_counted_and_replaced_by_the_next_in_line(cast):
