@@ -78,6 +78,7 @@ def added_counts(
     )
     negatives = np.array([fields[n].negatives.count.sum() for n in names])
     started = (np.bincount(pairs.question, used, len(names)) > 0) | (negatives == 0)
+    found = np.bincount(pairs.question, used & (pairs.label == 1), len(names)) > 0
     draws = np.zeros((*counted.shape, 2, 4))
     if used.any():
         draws = stated(pairs, used, group, list(fields.values()), splits, rng)
@@ -97,6 +98,8 @@ def added_counts(
 
         def count(groups: slice) -> Count:
             added = _estimate(point[groups].sum(), spread[groups].sum(axis=0))
+            if not found[rows].any():  # only the prior would rule out a field that misses nothing
+                added = replace(added, low=0)
             known = rows.any() and started[rows].all()
             return Count(
                 float(before[groups].sum()), added if known else Estimate(reason=NO_NEGATIVES)

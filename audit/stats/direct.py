@@ -21,6 +21,12 @@ def direct(reference: Reference) -> Results:
     bounds = direct_bounds(reference, extra)
     bounds["ece"] = np.transpose(calibration_errors(reference, extra))
 
+    # A rate borrowed from below the threshold is no precision: it would often be a plain zero.
+    read = np.bincount(
+        reference.question, reference.flag & reference.labelled, len(reference.sizes)
+    )
+    bounds["precision"][:, np.r_[read, read.sum()] == 0] = np.nan
+
     def block(scope: int, labels: Ints, note: str | None = None) -> Measures:
         found = {
             name: bounded(name, point[scope], low[scope], high[scope], note)

@@ -126,7 +126,10 @@ def test_a_stratum_without_labels_borrows_a_rate_and_spans_everything():
     y = np.r_[[0] * 10, [-1] * 10, [1] * 8, 0, 0][None]
     assert interval(direct(sample(p, y)[0]).overall.precision) == pytest.approx((0.8, 0.4, 0.9))
     y[0, 20:] = -1
-    assert interval(direct(sample(p, y)[0]).overall.precision) == pytest.approx((0, 0, 1))
+    unread = direct(sample(p, y)[0]).overall
+    assert interval(unread.precision) == (None, None, None)
+    assert unread.precision.reason == "No labelled pair is a flag."
+    assert interval(unread.prevalence)[2] == pytest.approx(2 / 3)
 
 
 def test_no_positive_is_a_result_and_no_denominator_is_a_reason():

@@ -225,3 +225,10 @@ def test_extreme_continuous_scores_neither_invent_misses_nor_hide_them(floor):
     found = smoothed(sample(p, y, np.array([4000, 600, 300, 300, 300, 100]))[0]).overall.prevalence
     assert found.estimate == pytest.approx(y.mean(), rel=0.04)
     assert holds(found, y.mean())
+
+
+def test_a_field_that_misses_nothing_may_add_nothing():
+    complete = added(coded=np.r_[Y[:1], CODED[1:]].astype(float))
+    field = complete.factors["a"]
+    assert field.added.low == field.by_year["2021"].added.low == 0 < field.added.high
+    assert complete.factors["c"].added.low > 0 < complete.total.added.low
