@@ -1,7 +1,7 @@
 """How a run's probabilities relate to the labels, beyond the one figure of calibration error."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -129,7 +129,7 @@ def calibration_line(reference: Reference) -> Line:
 
 
 def _line_bounds(reference: Reference, point: Floats) -> tuple[Floats, Floats]:
-    """Percentiles of the replicates, as they are and with two unseen labels that flatten the line.
+    """Percentiles of the replicates, as they are and with either or both of two unseen labels.
 
     These are a yes among the pairs that are not flagged and a no among the flags, each in the
     stratum where it has the most leverage. Without them, finding neither would look like proof.
@@ -145,17 +145,17 @@ def _line_bounds(reference: Reference, point: Floats) -> tuple[Floats, Floats]:
         cell = (extra.typical[side] * (weight > 0) * (1 + np.abs(mean))).argmax()
         added_x.append(mean[cell])
         added_weights.append(extra.replicates[side, cell] * (weight[cell] > 0))
-    fits = []
+    fits: list[list[Floats]] = []
     batches = min(reference.replicates.size // MOST_CELLS + 1, reference.repeats)
     for columns in np.array_split(np.arange(reference.repeats), batches):
         tally = Tally.of(x, reference.label, reference.replicates[:, columns])
-        (no, yes), values = np.array(added_weights)[:, columns], np.r_[tally.values, added_x]
-        total, positive = (
-            np.vstack([tally.total, no, yes]),
-            np.vstack([tally.positive, 0 * no, yes]),
-        )
-        seen = fit_lines(tally.values, tally.total, tally.positive, start=point)
-        fits.append([seen, fit_lines(values, total, positive, start=point)])
+        weights, values = np.array(added_weights)[:, columns], np.r_[tally.values, added_x]
+        fits.append([])
+        for used in product((0, 1), repeat=2):
+            no, yes = weights * np.c_[[*used]]
+            total = np.vstack([tally.total, no, yes])
+            positive = np.vstack([tally.positive, 0 * no, yes])
+            fits[-1].append(fit_lines(values, total, positive, start=point))
     for lines in np.concatenate(fits, axis=2):
         # A fit that does not settle is all but separated, and could be as steep as any.
         if (settled := np.isfinite(lines[1])).mean() > 1 - TAIL:
