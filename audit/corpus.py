@@ -69,7 +69,7 @@ class Corpus:
             audited = drawn = population.probabilities(name)
             stratum = stratify(drawn, threshold)
             for each, scores in self.scores.items():
-                p = _comparable(others[each], name, stratum >= 0) if each in others else drawn
+                p = comparable(others[each], name, stratum >= 0) if each in others else drawn
                 scores.p[own] = p[position[own]]
                 scores.population.append(Landscape.of(p, threshold, stratum))
                 audited = p if each == run else audited
@@ -93,7 +93,7 @@ class Corpus:
                 )
 
 
-def _comparable(run: Store, question: str, population: Mask) -> Floats:
+def comparable(run: Store, question: str, population: Mask) -> Floats:
     """Another run's probabilities within the population, less any that it chose to score."""
     p = np.where(population, run.numbers(question), np.nan)
     partial = "random" in run.names and np.isnan(p[population]).any()

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from audit.corpus import Corpus, Scores
+from audit.recalibrated import rescored
 from audit.references import SampledPairs
 from audit.stats.added import added_counts
 from audit.stats.analysis import Json, analyse, covers, plain
@@ -14,7 +15,7 @@ from audit.stats.coded import against_coders
 from audit.stats.comparison import as_run, compare
 from audit.stats.maps import Map
 from audit.stats.planning import top_up_gains
-from audit.stats.reference import Reference
+from audit.stats.reference import MISSING, Reference
 from coding.codebooks import parse_questions
 from coding.errors import Refusal
 from coding.models.corpus import Run
@@ -154,6 +155,9 @@ def _inputs(pairs: SampledPairs, run: Run, target: float, corpus: Corpus, drawn:
         "codebook_version": sample.codebook.version,
         "question_versions": {question.name: question.version for question in sample.questions},
         "reworded": [question.name for question in sample.questions if not question.current],
+        "rescored": rescored(sample) if run == sample.run else [],
+        "threshold_now": study.threshold,
+        "unscored": int(np.isnan(corpus.scores[run].p[drawn.labelled]).sum()),
         "other_wording": {
             each.name: names
             for each, scores in corpus.scores.items()
@@ -167,6 +171,7 @@ def _inputs(pairs: SampledPairs, run: Run, target: float, corpus: Corpus, drawn:
         "pairs": len(pairs.p),
         "narratives": len(set(pairs.position.tolist())),
         "not_reached": int((~pairs.reached).sum()),
+        "labels_not_reached": int((pairs.label[~pairs.reached] != MISSING).sum()),
         "statuses": dict(sorted(Counter(map(str, pairs.status)).items())),
         "strata": stratum_names(sample.threshold),
         "stratum_sizes": sample.sizes,

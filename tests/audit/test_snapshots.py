@@ -130,6 +130,23 @@ def test_the_stored_map_outlives_a_new_sample_but_not_a_rewording(coded):
     assert "Run model dates from another wording" in command("audit", "crashes")
 
 
+def test_new_probabilities_lose_the_map_and_the_audit_says_what_it_is_of(coded):
+    assert "since the draw" not in command("audit", "crashes")
+    put_columns(coded.study, {"phone": coded.p["phone"] ** 3}, coded.run)
+    change_settings(study=coded.study, actor=None, threshold=0.7)
+    assert set(stored_maps(coded.run)) == set(PRESENCE) - {"phone"}
+    printed = command("audit", "crashes")
+    assert "audited with the earlier probabilities: phone." in printed
+    assert "above 0.5, as at the draw. The study's threshold is now 0.7." in printed
+
+
+def test_an_audit_counts_the_labels_that_its_run_has_not_scored(coded):
+    half = {name: p[:150] for name, p in coded.p.items()}
+    put_columns(coded.study, half, Run(study=coded.study, name="half"))
+    lacking = coded.sample.draw_set.filter(pair__narrative__position__gte=150).count()
+    assert f"has not scored: {lacking}." in command("audit", "crashes", "--run", "half")
+
+
 def test_another_run_is_judged_on_the_same_labels_for_the_questions_it_has(coded):
     perfect = {name: 1.0 * coded.truth[name] for name in PRESENCE[:2]}
     put_columns(coded.study, perfect, Run(study=coded.study, name="perfect"))
