@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.template.loader import render_to_string
 
+from audit.corpus import comparable
 from audit.exports.formats import Sheet
 from audit.references import SampledPairs
+from audit.stats.estimate import Floats, Mask
 from coding.models.corpus import Run
 from coding.store import Store
 from review.models.samples import Sample
@@ -41,14 +43,17 @@ _R_READERS = {
 
 
 def reference(sample: Sample, run: Run, deidentified: bool) -> Sheet:
-    """With another run, `p` is that run's. The strata and weights stay those of the draw."""
+    """With another run, `p` is that run's. The strata stay those of the draw.
+
+    Where it lacks some pairs, the others carry their weight, as they do in its audit.
+    """
     pairs = SampledPairs.of(sample)
     table = pairs.table
     if run != sample.run:
-        answers = Store(sample.study, run).take(pairs.names, pairs.position)
-        by_question = np.array([column.to_numpy() for column in answers.columns])
-        p = pa.array(by_question[pairs.question, np.arange(len(table))], from_pandas=True)
-        table = table.set_column(table.column_names.index("p"), "p", p)
+        p, scored = _of_run(pairs, run)
+        for name, values in (("p", p), ("weight", pairs.weights(scored))):
+            column = pa.array(values, from_pandas=True)
+            table = table.set_column(table.column_names.index(name), name, column)
     # Numbered as they come: a position would give away the narrative's row in the import.
     cluster = pc.add(pa.array(pairs.position).dictionary_encode().indices, 1)
     versions = np.array([question.version for question in sample.questions])
@@ -60,6 +65,18 @@ def reference(sample: Sample, run: Run, deidentified: bool) -> Sheet:
     )
     meanings = _meanings(sample, run, deidentified)
     return Sheet(len(table), [table.select([*meanings])], meanings)
+
+
+def _of_run(pairs: SampledPairs, run: Run) -> tuple[Floats, Mask]:
+    """Each pair's probability in another run, and whether that run's audit uses it."""
+    population, answers = pairs.sample.population, Store(run.study, run)
+    answers.rows = population.narratives.rows
+    p, usable = np.empty((2, len(pairs.p)))
+    for index, name in enumerate(pairs.names):
+        own, within = pairs.question == index, ~np.isnan(population.probabilities(name))
+        p[own] = answers.take([name], pairs.position[own])[0].to_numpy()
+        usable[own] = comparable(answers, name, within)[pairs.position[own]]
+    return p, ~np.isnan(usable)
 
 
 def _meanings(sample: Sample, run: Run, deidentified: bool) -> dict[str, str]:

@@ -104,8 +104,17 @@ def test_another_run_changes_the_probabilities_and_not_the_weights(coded, export
     phone = own["question"] == "phone"
     assert other["p"][phone].equals(1 - own["p"][phone])
     assert other[~phone][["p", "flag"]].isna().all(axis=None)
-    assert other["weight"].equals(own["weight"])
+    assert other["weight"].equals(own["weight"] * phone)
     assert other["p_drawn"].equals(own["p"])
+
+
+def test_the_reference_of_a_run_with_gaps_gives_that_runs_audit(coded, exported):
+    put_columns(coded.study, {"phone": coded.p["phone"][:150]}, Run(study=coded.study, name="half"))
+    rows = exported("reference", "--run", "half").query("weight > 0")
+    audited = take_snapshot(study=coded.study, actor=None, run="half").results["overall"]
+    assert rows["weight"].sum() == pytest.approx(300)
+    brier = np.average((rows["p"] - rows["label"]) ** 2, weights=rows["weight"])
+    assert brier == pytest.approx(audited["brier"]["estimate"])
 
 
 def test_the_r_lines_name_only_columns_that_the_file_has(coded, exported, tmp_path):
