@@ -22,6 +22,7 @@ from coding.models.studies import Study
 
 BLOCK_ROWS = 4096
 BLOCKS_PER_QUERY = 32
+IDS_PER_LOOKUP = 2_000_000
 BYTES_PER_TRANSACTION = 400_000
 # A reader may still hold the list that names a replaced block, and a load its unpublished ones.
 UNUSED_BLOCKS_KEPT = timedelta(days=1)
@@ -106,14 +107,21 @@ class Store:
             span = range(first // BLOCK_ROWS, -(-(first + rows) // BLOCK_ROWS))
             yield pa.table({n: pa.chunked_array(self._stretches(n, span)) for n in names})[:rows]
 
-    def positions_of(self, ids: pa.Array | pa.ChunkedArray | Sequence[str]) -> NDArray[np.int64]:
+    def positions_of(self, ids: pa.Array | Sequence[str]) -> NDArray[np.int64]:
         """The position of each id, or -1 for an unknown one. Each call reads every id."""
         known = self.read("id")
-        asked = ids if isinstance(ids, pa.Array | pa.ChunkedArray) else pa.array(ids, pa.string())
-        # Hashing only the ids that are asked for keeps a small look-up small.
-        present = np.flatnonzero(pc.is_in(known, value_set=pc.unique(asked)))
-        found = pc.index_in(asked, value_set=known.take(present).combine_chunks())
-        return np.append(present, -1)[np.asarray(found.fill_null(-1))]
+        asked = pa.chunked_array([ids], pa.string())
+        positions = np.full(len(asked), -1)
+        # A hash table of millions of ids would take more memory than all the rest of an import.
+        for start in range(0, len(asked), IDS_PER_LOOKUP):
+            span = slice(start, min(start + IDS_PER_LOOKUP, len(asked)))
+            if asked[span].equals(known[span]):  # files about one corpus often share its order
+                positions[span] = np.arange(span.start, span.stop)
+            else:
+                present = np.flatnonzero(pc.is_in(known, value_set=asked[span]))
+                found = pc.index_in(asked[span], value_set=known.take(present))
+                positions[span] = np.append(present, -1)[np.asarray(found.fill_null(-1))]
+        return positions
 
     def pin(self, pin: str, names: Iterable[str]) -> None:
         """Keep these columns as they are now, for `Store(..., pin=pin)`. No data is copied."""
