@@ -40,6 +40,8 @@ def set_member_status(*, member: Member, status: str, actor: User | None) -> Non
         raise Refusal(f"“{status}” is not one of {', '.join(Member.Status.values)}.")
     if actor == member.user:
         raise Refusal("You cannot pause or remove yourself. Ask another supervisor.")
+    if member.is_coder and member.user.is_superuser and status != Member.Status.REMOVED:
+        raise Refusal(f"{member} has become an administrator, and so cannot code in this study.")
     member.study.lock()
     member.status = status
     member.save(update_fields=["status"])

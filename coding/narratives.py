@@ -23,15 +23,33 @@ READ_AT_ONCE, SAVED_AT_ONCE = 10_000, 500
 def redacted(study: Study, narrative: Narrative) -> str:
     """The only form of a narrative's text that a page, the API or a scorer may be given."""
     text = redact(narrative.original, study.redaction_patterns)
-    for passage in sorted(narrative.hidden, key=len, reverse=True):
-        words = r"\s+".join(map(re.escape, passage.split()))
-        text = re.sub(rf"(?<!\w){words}(?!\w)", "[REDACTED]", text, flags=re.IGNORECASE)
-    return text
+    passages = []
+    for passage in narrative.hidden:
+        # A pattern that has since been added or dropped can change part of a passage.
+        words = re.findall(r"\w+", re.sub(r"\[[A-Z ]+\]", " ", passage))
+        passages += [passage] if find_passage(text, passage) else words
+    return _hide(text, passages)
 
 
 def redacted_remark(study: Study, narrative: Narrative, remark: str) -> str:
     """A note or a reason may quote what is hidden in its narrative."""
-    return remark and redacted(study, Narrative(original=remark, hidden=narrative.hidden))
+    return remark and _hide(redact(remark, study.redaction_patterns), narrative.hidden)
+
+
+def find_passage(text: str, passage: str) -> list[tuple[int, int]]:
+    """Where it stands as whole words, whatever its spacing and letter case."""
+    words = r"\s+".join(map(re.escape, passage.split()))
+    return [found.span() for found in re.finditer(rf"(?<!\w){words}(?!\w)", text, re.IGNORECASE)]
+
+
+def _hide(text: str, passages: Sequence[str]) -> str:
+    """All are found before any is replaced, since two may overlap."""
+    pieces, done = [], 0
+    for start, end in sorted(span for passage in passages for span in find_passage(text, passage)):
+        if start >= done:
+            pieces += [text[done:start], "[REDACTED]"]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
 
 
 def narrative_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:

@@ -54,8 +54,12 @@ def find_assignment(coder: Member, token: UUID) -> Assignment:
 
 
 @transaction.atomic
-def next_assignment(*, coder: Member) -> Assignment | None:
-    """The coder's open assignment, or a new one, or None when nothing is left for them."""
+def next_assignment(*, coder: Member, returning: bool = False) -> Assignment | None:
+    """The coder's open assignment, or a new one, or None when nothing is left for them.
+
+    One who is `returning` to the screen may get a narrative that they had before. It then keeps
+    its token, under which their browser may hold answers.
+    """
     study, team, now = coder.study, _lock_team(coder), timezone.now()
     held = Assignment.objects.filter(state=Assignment.State.OPEN, coder__study=study)
     own, abandoned = None, []
@@ -71,7 +75,7 @@ def next_assignment(*, coder: Member) -> Assignment | None:
         Assignment.objects.filter(pk=own.pk).update(expires=now + LEASE)
         return own
     narrative = _choose_narrative(coder, team) if coder.pk in team else None
-    return _assign(coder, narrative, team) if narrative else None
+    return _assign(coder, narrative, team, returning) if narrative else None
 
 
 def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
@@ -99,7 +103,7 @@ def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
     return min(seated, key=cost)
 
 
-def _assign(coder: Member, narrative: int, team: dict[int, Member]) -> Assignment:
+def _assign(coder: Member, narrative: int, team: dict[int, Member], returning: bool) -> Assignment:
     vacant = load_pairs(Pair.objects.filter(narrative=narrative, vacant=True))
     seating = seats_of(vacant)
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
@@ -109,12 +113,14 @@ def _assign(coder: Member, narrative: int, team: dict[int, Member]) -> Assignmen
     settle(coder.study, pairs, seating)
     if len(team) > coder.study.coders_per_pair:
         _count_partners(team[coder.pk], [team[pk] for pk in partners if pk in team])
-    return Assignment.objects.create(
-        coder=coder,
-        narrative=pairs[0].narrative,
-        pair_ids=[pair.pk for pair in pairs],
-        expires=timezone.now() + LEASE,
-    )
+    ids = sorted(pair.pk for pair in pairs)
+    assignment = Assignment(coder=coder, narrative=pairs[0].narrative, pair_ids=ids)
+    if returning:
+        released = coder.assignment_set.filter(narrative=narrative, state=Assignment.State.RELEASED)
+        assignment = next((old for old in released if old.pair_ids == ids), assignment)
+    assignment.state, assignment.expires = Assignment.State.OPEN, timezone.now() + LEASE
+    assignment.save()
+    return assignment
 
 
 def _count_partners(coder: Member, partners: list[Member]) -> None:
@@ -125,6 +131,7 @@ def _count_partners(coder: Member, partners: list[Member]) -> None:
 
 
 def check_note(note: str) -> str:
+    note = note.replace("\r\n", "\n")  # A browser counts a line end as one, and sends two.
     if len(note) > LONGEST_NOTE:
         raise Refusal(f"A note holds at most {LONGEST_NOTE:,} characters.")
     return note.replace("\0", "").strip()
@@ -137,6 +144,8 @@ def skip(*, coder: Member, token: UUID, note: str = "") -> None:
     assignment = find_assignment(coder, token)
     if assignment.state == Assignment.State.OPEN:
         release(coder.study, [assignment])
+    if assignment.narrative.status == Narrative.Status.ERASED:
+        return
     unanswered = Assignment.objects.filter(pk=assignment.pk).exclude(state=Assignment.State.DONE)
     unanswered.update(state=Assignment.State.SKIPPED, note=check_note(note))
 

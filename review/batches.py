@@ -15,7 +15,7 @@ from coding.events import log_event
 from coding.models.corpus import Narrative
 from coding.models.studies import Question, Study
 from coding.narratives import narrative_ids
-from review.models.work import SHARED_PRIORITY, Batch, Pair, Seat
+from review.models.work import SHARED_PRIORITY, Assignment, Batch, Pair, Seat
 from review.pace import Pace, choose_fillers
 from review.settling import load_pairs, settle
 
@@ -172,7 +172,10 @@ def withdraw(*, batch: Batch) -> None:
     batch.study.lock()
     pairs = Pair.objects.filter(batch=batch)
     needed = pairs.filter(Q(seat__isnull=False) | Q(verdict__isnull=False) | Q(draw__isnull=False))
-    pairs.exclude(narrative__in=needed.values("narrative")).delete()
+    # A narrative that has returned to the queue may still be on a screen, with answers to come.
+    shown = Assignment.objects.filter(coder__study=batch.study).exclude(state=Assignment.State.DONE)
+    unbegun = pairs.exclude(narrative__in=needed.values("narrative"))
+    unbegun.exclude(narrative__in=shown.values("narrative")).delete()
     counts = pairs.aggregate(
         narrative_count=Count("narrative", distinct=True),
         pair_count=Count("pk"),

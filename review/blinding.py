@@ -12,6 +12,7 @@ from math import ceil
 from coding.models.studies import Member, Option, Question, Study
 from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
+from review.verdicts import newest_by_name
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,16 @@ class Dispute:
 
 def ask(questions: Sequence[Question], answers: dict[int, str] | None = None) -> list[Asked]:
     """In codebook order, each detail question straight after its gate."""
-    by_name = {question.name: question for question in questions}
+    by_name = newest_by_name(questions)
 
     def place(question: Question) -> tuple[int, bool, int, int]:
         gate = by_name.get(question.gate)
-        return (gate or question).position, gate is not None, question.position, question.version
+        return (
+            (gate or by_name[question.name]).position,
+            gate is not None,
+            question.position,
+            question.version,
+        )
 
     return [
         Asked(

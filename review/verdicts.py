@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from coding.bulk import insert_rows
 from coding.errors import Refusal
+from coding.models.corpus import Narrative
 from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
 from review.assignments import LEASE, check_note, find_assignment
 from review.models.work import Assignment, Pair, Seat, Verdict
@@ -33,6 +34,8 @@ class Saved(Enum):
     CORRECTION = auto()
     # A correction from a screen that had not seen the earlier submission: another tab.
     OVERLAP = auto()
+    # Nothing is kept of an erased narrative, and a note may quote it.
+    ERASED = auto()
 
 
 @transaction.atomic
@@ -54,6 +57,8 @@ def submit(
     coder.study.lock()
     coder.refresh_from_db(fields=["narratives_read", "seconds_spent"])
     assignment = find_assignment(coder, token)
+    if assignment.narrative.status == Narrative.Status.ERASED:
+        return Saved.ERASED
     pairs = list(
         assignment.narrative.pair_set.filter(pk__in=assignment.pair_ids).select_related("question")
     )
@@ -91,8 +96,13 @@ def implied_detail(detail: Question, gate_value: str | None) -> str | None:
     return {NO: detail.closed_value, UNCLEAR: UNCLEAR}.get(gate_value or YES)
 
 
+def newest_by_name(questions: Sequence[Question]) -> dict[str, Question]:
+    """After a codebook edit a sheet can ask two versions of a gate. The newer opens its details."""
+    return {question.name: question for question in sorted(questions, key=lambda q: q.version)}
+
+
 def _complete(questions: Sequence[Question], answers: Mapping[int, str]) -> dict[int, str]:
-    by_name = {question.name: answers.get(question.pk) for question in questions}
+    by_name = {name: answers.get(gate.pk) for name, gate in newest_by_name(questions).items()}
     values = {}
     for question in questions:
         value = implied_detail(question, by_name.get(question.gate)) or answers.get(question.pk)

@@ -13,7 +13,7 @@ from coding.jobs import start_job
 from coding.models.corpus import Narrative
 from coding.models.jobs import Job
 from coding.models.studies import Study
-from coding.narratives import change_narratives, redacted
+from coding.narratives import change_narratives, find_passage, redacted
 from review.models.samples import Draw
 from review.samples import replace_excluded
 
@@ -29,16 +29,13 @@ def withheld_narratives(study: Study) -> QuerySet[Narrative]:
 
 def redacted_further(narrative: Narrative, passages: Sequence[str]) -> str:
     """The text as coders would get it. A passage that hides nothing is refused as a typo."""
-
-    def hiding(more: Sequence[str]) -> str:
-        trial = Narrative(original=narrative.original, hidden=[*narrative.hidden, *more])
-        return redacted(narrative.study, trial)
-
-    passages, now = _tidy(passages), hiding([])
+    study, passages = narrative.study, _tidy(passages)
+    shown = redacted(study, narrative)
     for passage in passages:
-        if hiding([passage]) == now:
+        if not find_passage(shown, passage):
             raise Refusal(f"“{passage}” is not in the text. Copy whole words, as they stand there.")
-    return hiding(passages)
+    trial = Narrative(original=narrative.original, hidden=[*narrative.hidden, *passages])
+    return redacted(study, trial)
 
 
 @transaction.atomic

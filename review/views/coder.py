@@ -21,6 +21,7 @@ NOTICES = {
     Saved.CORRECTION: "Your correction is saved.",
     Saved.OVERLAP: "You had already answered that narrative, perhaps in another tab. "
     "These answers are saved as a correction.",
+    Saved.ERASED: "That narrative has been erased, so your answers to it are not kept.",
 }
 
 
@@ -36,7 +37,7 @@ class SubmissionForm(forms.Form):
 def code(request: HttpRequest, member: Member) -> HttpResponse:
     if member.practised < member.study.practice_size and not member.narratives_read:
         return redirect("practice", member.study.slug)
-    return _screen(request, member, assignments.next_assignment(coder=member))
+    return _screen(request, member, assignments.next_assignment(coder=member, returning=True))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
