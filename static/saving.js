@@ -19,9 +19,12 @@
   const forget = (url) => localStorage.removeItem(prefix + url);
   const urls = () => Object.keys(localStorage).filter((k) => k.startsWith(prefix)).map((k) => k.slice(prefix.length));
   const unsent = () => urls().filter((url) => stored(url).sent);
+  const waitingAction = () => (stored(address())?.sent ? stored(address()).values.action : undefined);
   let spent = 0;
   let lastActive = Date.now();
   let sending = false;
+  // Whether this tab's form holds a submission that awaits its acknowledgement. Tabs share the store.
+  let submitted = false;
 
   function say(state, text) {
     status.dataset.state = state;
@@ -47,12 +50,14 @@
     const { csrfmiddlewaretoken, ...values } = Object.fromEntries(new FormData(form()));
     Object.assign(values, { action: action ?? "submit", seconds: spent / 1000 });
     localStorage.setItem(prefix + address(), JSON.stringify({ values, sent: Boolean(action), at: Date.now() }));
+    submitted = Boolean(action);
   }
 
   function shown() {
     const draft = form() && stored(address());
     const current = draft && draft.values.revision === form().elements.revision.value;
     spent = current ? draft.values.seconds * 1000 : 0;
+    submitted = Boolean(current && draft.sent);
     tick(false);
     for (const field of current ? form().querySelectorAll("[type=radio], textarea") : []) {
       if (field.type === "radio") field.checked = draft.values[field.name] === field.value;
@@ -79,13 +84,20 @@
     const body = await response.text();
     if (response.status === 400 || response.status === 404) {
       localStorage.setItem(prefix + url, JSON.stringify({ ...entry, sent: false }));
+      if (url === address()) submitted = false;
       return say("failed", `Not saved. ${response.status === 400 ? body : "That narrative is no longer yours."}`);
     }
     // A proxy's or a captive portal's page is no acknowledgement.
     if (!response.ok || !body.includes("desk-head")) return sayIdle();
     if (stored(url)?.at === entry.at) forget(url);
     if (url !== address() || stored(url)) return sayIdle();
+    submitted = false;
     htmx.swap(holder, body, { swapStyle: "innerHTML", settleDelay: 0 });
+  }
+
+  async function showQueue() {
+    submitted = false;
+    await htmx.ajax("GET", signIn.href, { target: holder }).catch(sayIdle);
   }
 
   async function flush() {
@@ -93,11 +105,16 @@
     sending = true;
     for (const url of unsent()) await send(url).catch(sayIdle);
     sending = false;
+    // Another tab has sent it.
+    if (submitted && !stored(address())) await showQueue();
   }
 
   function submit(action) {
     if (!form()) return;
-    keep(action);
+    // A skip must not displace answers that are waiting to be sent, and nothing displaces a flag.
+    const waiting = waitingAction();
+    if (!waiting || (waiting !== "flag" && action !== "skip")) keep(action);
+    submitted = true;
     say("saving", "Saving…");
     flush();
   }
@@ -108,14 +125,14 @@
     const response = await fetch(`${url}readable/`, { redirect: "manual" }).catch(() => null);
     if (response?.status === 410 && url === address()) {
       holder.replaceChildren();
-      await htmx.ajax("GET", signIn.href, { target: holder });
+      await showQueue();
       say("saved", "That narrative was withdrawn. All other work is saved.");
     }
   }
 
   holder.addEventListener("input", () => {
-    // A change to answers that are waiting to be sent is sent with them.
-    keep(stored(address())?.sent ? stored(address()).values.action : undefined);
+    // A change to answers that are waiting to be sent is sent with them, unless they are another tab's.
+    if (submitted || !waitingAction()) keep(waitingAction());
     sayIdle();
   });
   holder.addEventListener("submit", (event) => {

@@ -74,6 +74,38 @@ def test_answers_given_offline_are_sent_when_the_connection_returns(page):
     assert verdicts() == ["yes", "no", "yes", "no"]
 
 
+def test_a_skip_does_not_displace_answers_that_are_waiting(page):
+    page.context.set_offline(True)
+    page.keyboard.type("1212\ns")
+    page.context.set_offline(False)
+    heading(page).to_have_text("Narrative 2")
+    assert verdicts() == ["yes", "no", "yes", "no"]
+
+
+def test_answers_do_not_displace_a_flag_that_is_waiting(cast, page):
+    page.context.set_offline(True)
+    page.keyboard.type("1212p\n")
+    state(page).to_contain_text("Not saved yet")
+    page.get_by_role("button", name="Submit").click()
+    page.context.set_offline(False)
+    expect(page.get_by_text("withheld from everyone")).to_be_visible()
+    assert cast.study.narrative_set.filter(status="withheld").count() == 1
+
+
+def test_another_tab_leaves_waiting_answers_whole_and_may_send_them(page):
+    other = page.context.new_page()
+    other.goto(page.url)
+    for tab in (page, other):
+        tab.route("**/code/*/", lambda route: route.abort())
+    page.keyboard.type("1212\n")
+    state(other).to_contain_text("Not saved yet")
+    other.keyboard.type("3")
+    other.unroute("**/code/*/")
+    heading(page).to_have_text("Narrative 2")
+    state(page).to_contain_text("All work is saved")
+    assert verdicts() == ["yes", "no", "yes", "no"]
+
+
 def test_a_lost_acknowledgement_saves_nothing_twice(page):
     def lose_the_reply(route):
         route.fetch()
