@@ -72,7 +72,9 @@ def load_verdicts(importing: Importing) -> Imported:
 def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, str]]:
     questions = current_questions(importing.study)
     by_name = {key(q.name): q for q in questions} | {q.name: q for q in questions}
-    spellings = {question.pk: _spellings(question) for question in questions}
+    # A sample is still asked in the wording that it was drawn under.
+    by_version = {(q.name, q.version): q for q in importing.study.question_set.all()}
+    spellings = {question.pk: _spellings(question) for question in by_version.values()}
     team = Member.objects.filter(study=importing.study, is_coder=True).select_related("user")
     coders = {member.user.username.casefold(): member for member in team}
     blank = superseded = reworded = 0
@@ -93,9 +95,12 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
                 superseded += 1
                 continue
             question = by_name.get(name) or by_name.get(key(name))
+            version = versions[index] if versions else None
+            if version:
+                question = by_version.get((question.name if question else name, version), question)
             coder = coders.get(username.casefold())
             value = question and spellings[question.pk].get(word.casefold())
-            if question and versions and versions[index] not in (None, question.version):
+            if question and version not in (None, question.version):
                 reworded += 1
             elif question and coder and value:
                 yield int(batch.rows[index]), ids[index], question, coder, value
@@ -110,7 +115,9 @@ def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, st
         batch["verdict"].reject(faults["verdict"], "is not an answer to this row’s question.")
     importing.note(blank, "Rows left out because their verdict is empty")
     importing.note(superseded, "Rows left out because their verdict no longer counts")
-    importing.note(reworded, "Rows left out because they answer another version of their question")
+    importing.note(
+        reworded, "Rows left out because the study has no such version of their question"
+    )
 
 
 def _spellings(question: Question) -> dict[str, str]:

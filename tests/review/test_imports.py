@@ -1,4 +1,5 @@
 import io
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from django.core.files.base import ContentFile
 from django.core.management import call_command
 
 from audit.references import SampledPairs
+from coding.codebooks import save_codebook
 from coding.errors import Refusal
 from coding.imports.amending import stale_positions
 from coding.imports.erasing import erase_narrative
@@ -18,7 +20,7 @@ from coding.store import Store, _decode
 from review import imports
 from review.assignments import next_assignment
 from review.models.work import Assignment, Pair, Ruling, Seat, Verdict
-from tests.cast import put_columns
+from tests.cast import CODEBOOK, put_columns
 from tests.coding.files import FORMS, bring, held, text
 
 VERDICTS = [
@@ -123,8 +125,20 @@ def test_an_amendment_does_not_lift_a_withholding(cast):
 def test_a_verdict_on_other_wording_is_left_out(cast):
     rows = "id,question,question_version,coder,verdict\n"
     rows += "R00001,phone,1,coder1,y\nR00002,phone,2,coder1,y"
-    assert "another version of their question: 1." in bring(cast.study, "verdicts", rows).message
+    assert "no such version of their question: 1." in bring(cast.study, "verdicts", rows).message
     assert seats() == {("R00001", "phone", "coder1", "yes")}
+
+
+def test_a_verdict_goes_to_the_wording_that_it_names(cast):
+    document = deepcopy(CODEBOOK)
+    document["questions"]["phone"]["instructions"] = "A phone was in use."
+    save_codebook(study=cast.study, document=document, actor=None)
+    rows = "id,question,question_version,coder,verdict\n"
+    bring(cast.study, "verdicts", rows + "R00001,phone,1,coder1,y\nR00001,phone,,coder1,n")
+    assert set(Verdict.objects.values_list("pair__question__version", "value")) == {
+        (1, "yes"),
+        (2, "no"),
+    }
 
 
 def everything_stored():
