@@ -5,6 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from coding.errors import Refusal
@@ -160,9 +161,14 @@ def flag_personal_details(*, coder: Member, token: UUID, note: str = "") -> None
     """Withhold the narrative from everyone until a supervisor has looked at it."""
     coder.study.lock()
     narrative = find_assignment(coder, token).narrative
-    if narrative.status == Narrative.Status.READABLE:
+    # It may have been amended, or held for the privacy screen, since the coder saw it.
+    exposed = Narrative.objects.filter(
+        Q(pk=narrative.pk) | Q(study=coder.study, position=narrative.position, stale=False),
+        status__in=[Narrative.Status.READABLE, Narrative.Status.SCREENING],
+    )
+    if ids := list(exposed.values_list("pk", flat=True)):
         reason = f"A coder flagged personal details. {check_note(note)}".strip()
         change_narratives(
-            coder.study, [narrative.pk], status=Narrative.Status.WITHHELD, withheld_reason=reason
+            coder.study, ids, status=Narrative.Status.WITHHELD, withheld_reason=reason
         )
         log_event(coder.study, coder.user, "flagged personal details")

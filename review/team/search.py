@@ -142,11 +142,16 @@ def search_notes(study: Study, query: str = "", *, before: int | None = None) ->
     return _page(_narrow(noted, terms, "narrative__original", "note"), before, shown)
 
 
-def search_activity(study: Study, query: str = "", *, before: int | None = None) -> Found[Event]:
+def search_activity(
+    study: Study, query: str = "", *, before: int | None = None, record_ids: bool = False
+) -> Found[Event]:
+    """An erasure names its record, whose id is often the case number that redaction hides."""
     events = Event.objects.filter(study=study).select_related("actor")
     terms = terms_of(query)
 
     def shown(event: Event) -> Event | None:
+        if event.action == "erased a narrative" and not record_ids:
+            event.detail = ""
         actor = event.actor.username if event.actor else ""
         return event if _holds(terms, actor, event.action, event.detail) else None
 

@@ -11,14 +11,15 @@ from coding.errors import Refusal
 from coding.imports.erasing import erase_narrative
 from coding.members import set_member_status
 from coding.models.corpus import Narrative
-from coding.narratives import redacted
+from coding.narratives import change_narratives, redacted
 from coding.studies import change_settings
-from review.assignments import check_note, next_assignment, skip
+from review.assignments import check_note, flag_personal_details, next_assignment, skip
 from review.batches import enqueue, withdraw
 from review.blinding import sheet
 from review.models.work import Assignment, Batch, Pair, Verdict
 from review.team import editing, withheld
 from review.verdicts import submit
+from tests.api import client_for
 from tests.cast import make_cast, put_columns
 
 CODE = "/studies/crashes/code/"
@@ -73,6 +74,27 @@ def test_nothing_said_of_a_narrative_is_kept_after_its_erasure(cast, client_of):
     page = client.post(f"{CODE}{first.token}/", form, headers={"HX-Request": "true"})
     assert "has been erased" in page.text
     assert not Verdict.objects.exists() and not Assignment.objects.exclude(note="").exists()
+
+
+def test_the_log_names_an_erased_record_to_analysts_alone(cast, client_of):
+    erase_narrative(study=cast.study, key="R00007", actor=None, reason="Expunged.")
+    for member in (cast.supervisor, cast.analyst):
+        page = client_of(member).get("/studies/crashes/activity/").text
+        assert "Erased a narrative" in page and ("R00007" in page) == member.is_analyst
+        address = "/api/v1/studies/crashes/activity/"
+        found = client_for(member.user).get(address, {"query": "R00007"}).json()["results"]
+        assert len(found) == member.is_analyst
+
+
+@pytest.mark.parametrize("change", [{"stale": True}, {"status": "screening"}])
+def test_a_flag_withholds_a_narrative_that_has_changed_since_it_was_shown(cast, change):
+    queue(cast, positions=[0])
+    held = next_assignment(coder=cast.coders[0])
+    change_narratives(cast.study, [held.narrative_id], **change)
+    queue(cast, positions=[0])
+    flag_personal_details(coder=cast.coders[0], token=held.token)
+    assert withheld.withheld_narratives(cast.study).get().position == 0
+    assert next_assignment(coder=cast.coders[1]) is None
 
 
 @pytest.mark.parametrize("old, new, kept", [("yes", "no", "none"), ("no", "yes", "dog")])

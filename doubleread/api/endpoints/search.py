@@ -80,4 +80,4 @@ def search_notes(member: Member, **query: Any) -> Any:
 @endpoint("GET activity/", EITHER, takes=Query, gives=FoundEvents)
 def search_activity(member: Member, **query: Any) -> Any:
     """The activity log."""
-    return search.search_activity(member.study, **query)
+    return search.search_activity(member.study, record_ids=member.is_analyst, **query)

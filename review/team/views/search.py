@@ -63,7 +63,8 @@ def notes(request: HttpRequest, member: Member) -> HttpResponse:
 @require_safe
 @for_roles("supervisor", "analyst")
 def activity(request: HttpRequest, member: Member) -> HttpResponse:
-    return _results(request, member, search.search_activity, "activity")
+    find = partial(search.search_activity, record_ids=member.is_analyst)
+    return _results(request, member, find, "activity")
 
 
 @require_safe
