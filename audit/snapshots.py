@@ -37,6 +37,7 @@ def take_snapshot(
     An audit that comes out exactly as the study's latest is not kept twice.
     """
     # The statistics load SciPy, which serving a stored audit does not need.
+    from audit.recalibrated import maps_to_store
     from audit.references import SampledPairs
     from audit.study_audit import audit_sample, chosen_maps
 
@@ -47,12 +48,13 @@ def take_snapshot(
         "label_digest": _label_digest(found),
     }
     results = audit_sample(SampledPairs.of(found), audited, target, progress)
+    maps = maps_to_store(chosen_maps(results), found, audited)
     source = json.dumps(results, allow_nan=False, separators=(",", ":"))
     with transaction.atomic():
         study.lock()
         latest = snapshots_of(study).first()
         if latest and latest.source == source:
-            Snapshot.objects.filter(pk=latest.pk).update(**age)
+            Snapshot.objects.filter(pk=latest.pk).update(maps=maps, **age)
             return snapshots_of(study).get(pk=latest.pk)
         log_event(study, actor, "ran an audit", f"{audited.name} on {found}")
         return Snapshot.objects.create(
@@ -62,7 +64,7 @@ def take_snapshot(
             interim=results["inputs"]["interim"],
             labels=results["overall"]["design"]["labels"],
             source=source,
-            maps=chosen_maps(results),
+            maps=maps,
             **age,
         )
 

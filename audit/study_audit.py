@@ -156,6 +156,11 @@ def _inputs(pairs: SampledPairs, run: Run, target: float, corpus: Corpus, drawn:
         "question_versions": {question.name: question.version for question in sample.questions},
         "reworded": [question.name for question in sample.questions if not question.current],
         "rescored": rescored(sample) if run == sample.run else [],
+        "partly_scored": {
+            name: sum(sizes)
+            for name, sizes in zip(pairs.names, sample.sizes, strict=True)
+            if sum(sizes) < 0.99 * corpus.size
+        },
         "threshold_now": study.threshold,
         "unscored": int(np.isnan(corpus.scores[run].p[drawn.labelled]).sum()),
         "other_wording": {

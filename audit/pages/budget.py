@@ -61,10 +61,16 @@ def budget(scope: Scope) -> Iterator[Part]:
 
 
 def counted_in(inputs: Json) -> str:
+    """Gaps in a run need not be random, so counts are never stretched to cover them."""
+    shares = [
+        f"{scored / inputs['population']:.0%} for {name}"
+        for name, scored in inputs.get("partly_scored", {}).items()
+    ]
+    part = f" (only the part that has a probability: {', '.join(shares)})" if shares else ""
     if inputs.get("corpus_size"):
-        return f"the corpus of {inputs['corpus_size']:,} narratives"
+        return f"the corpus of {inputs['corpus_size']:,} narratives{part}"
     if inputs.get("population"):
-        return f"the population of {inputs['population']:,} narratives"
+        return f"the population of {inputs['population']:,} narratives{part}"
     return "the units of the weights"
 
 

@@ -31,7 +31,8 @@ class Map:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Map":
         """The inverse of `dataclasses.asdict`."""
-        return cls(**{**stored, "p": tuple(stored["p"]), "rate": tuple(stored["rate"])})
+        corners = tuple(stored["p"]), tuple(stored["rate"])
+        return cls(stored["method"], stored["intercept"], stored["slope"], *corners)
 
     def __call__(self, p: Floats) -> Floats:
         if self.method == "none":

@@ -250,3 +250,20 @@ def test_a_bad_table_is_refused_with_its_row_and_cause(tmp_path, rows, message):
     (tmp_path / "t.csv").write_text(rows)
     with pytest.raises(CommandError, match=message):
         command("audit_table", tmp_path / "t.csv")
+
+
+def test_any_run_loses_its_map_where_it_is_rescored(coded):
+    put_columns(coded.study, coded.p, other := Run(study=coded.study, name="other"))
+    audit(coded, run="other")
+    assert list(stored_maps(other)) == PRESENCE
+    put_columns(coded.study, {"phone": coded.p["phone"] ** 3}, other)
+    assert list(stored_maps(other)) == PRESENCE[:3]
+
+
+def test_counts_say_which_part_of_the_population_has_a_probability(cast, tmp_path):
+    cast.run = Run(study=cast.study, name="gaps")
+    gaps = np.ma.masked_array(cast.p["phone"], np.arange(300) >= 120)
+    put_columns(cast.study, {"animal": cast.p["animal"], "phone": gaps}, cast.run)
+    cast.draw()
+    command("audit", "crashes", "--report", tmp_path / "r.html")
+    assert "has a probability: 40% for phone)" in (tmp_path / "r.html").read_text("utf-8")
