@@ -63,6 +63,8 @@ def change_settings(*, study: Study, actor: User | None, **settings: Any) -> Non
             if value is None or not low <= value <= high:
                 words = name.replace("_", " ").capitalize()
                 raise Refusal(f"{words} must be between {low:,} and {high:,}.")
+    if not 0 < len(changed.get("title", study.title)) <= 200:
+        raise Refusal("A title needs 1 to 200 characters.")
     for pattern in changed.get("redaction_patterns", ()):
         check_pattern(pattern)
     if changed:

@@ -80,6 +80,8 @@ def test_commands_name_the_cause(cast, capsys):
 def test_settings_out_of_range_are_refused(cast, client_of):
     with pytest.raises(Refusal, match="between 2 and 3"):
         change_settings(study=cast.study, actor=None, coders_per_pair=1)
+    with pytest.raises(Refusal, match="1 to 200"):
+        change_settings(study=cast.study, actor=None, title="x" * 201)
     client = client_of(cast.analyst)
     form = client.get("/studies/crashes/settings/").context["form"].initial
     form = {name: value for name, value in form.items() if value is not False}

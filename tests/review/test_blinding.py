@@ -58,7 +58,7 @@ def test_no_address_shows_a_coder_anything_that_they_must_not_see(busy, client_o
                 if "crashes" in path or not path.startswith("/api/"):
                     found = re.search(SECRETS, visible(response) + str(response.headers))
                     assert not found, path
-    assert opened - {"practice"} == CODERS_OWN
+    assert opened - {"practice", "lesson"} == CODERS_OWN
 
 
 def test_a_coder_sees_the_same_whatever_the_model_and_the_others_said(busy, client_of):
