@@ -109,7 +109,8 @@ def test_nothing_is_lost_doubled_or_half_done_when_everything_is_killed(site):
     assert set(files.values()) <= {ROWS} and site.value(COUNT) == base + ROWS * len(files)
     jobs = site.query(f"SELECT title, state, message FROM coding_job WHERE NOT {HELD}")
     for title, state, message in jobs:
-        assert title.split()[1].split(".")[0] in files if state == "done" else message
+        file = title.split()[1].split(".")[0]
+        assert file in files if state == "done" else "interrupted 3 times" in message
     ends = Counter((state, message[:30] * (state != "done")) for _, state, message in jobs)
     print(f"{answered(coders):,} verdicts acknowledged; jobs at the kills {hit}; ends {ends}")
 
