@@ -1,15 +1,29 @@
-"""Bringing the database up to date before anything uses it."""
+"""Sharing the database: who migrates it, and whose turn it is to write."""
 
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from filelock import FileLock
 
 from coding.backups import automatic_backup, pending_migrations
+
+
+_writer = threading.Lock()
+
+
+@contextmanager
+def transaction_in_turn() -> Iterator[None]:
+    """For a short transaction that many threads want at once.
+
+    SQLite's own waiting is by ever longer sleeps, in which latecomers overtake.
+    """
+    with _writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
 
 
 def prepare_database() -> None:

@@ -169,7 +169,7 @@ Q_CLUSTER = {
     "recycle": 10**9,
     "save_limit": -1,
     "scheduler": False,
-    "poll": 0.2,
+    "poll": 0.1,
 }
 
 LOGGING = {

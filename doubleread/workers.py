@@ -12,6 +12,7 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import django
@@ -38,6 +39,9 @@ def main() -> None:
     from coding.jobs import stopping
     from coding.sweeper import SECONDS_BETWEEN_SWEEPS, Sweeper
 
+    # Loaded once, before the fork, so that no worker's first job waits for them.
+    for module in (settings.ROOT_URLCONF, "pandas"):
+        import_module(module)
     if hasattr(os, "nice"):
         os.nice(5)  # coders come first
     spawned = multiprocessing.Value("i", 0)

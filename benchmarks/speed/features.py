@@ -127,7 +127,7 @@ class Analyst(Browser):
 
     def finish(self, job: dict[str, Any], study: str = API) -> None:
         while job["state"] in ("queued", "running"):
-            time.sleep(0.1)
+            time.sleep(0.05)
             job = self.api(f"{study}jobs/{job['id']}/")
         if job["state"] != "done":
             raise RuntimeError(job)

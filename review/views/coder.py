@@ -5,12 +5,12 @@ from uuid import UUID
 
 from django import forms
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from coding.access import for_roles
+from coding.database import transaction_in_turn
 from coding.errors import Refusal
 from coding.models.studies import Member
 from review import assignments, blinding
@@ -50,7 +50,7 @@ def assignment(request: HttpRequest, member: Member, token: UUID) -> HttpRespons
                 return redirect("code", member.study.slug)
             return _screen(request, member, found)
         # One transaction, and so one write to disk, for the answers and the next narrative.
-        with transaction.atomic():
+        with transaction_in_turn():
             notice = _act(request, member, token)
             following = assignments.next_assignment(coder=member)
     except Assignment.DoesNotExist:

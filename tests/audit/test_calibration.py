@@ -105,7 +105,9 @@ def test_the_reliability_diagram_is_scikit_learns_with_rows_repeated_by_weight()
     rng = np.random.default_rng(0)
     p = rng.choice([0.11, 0.15, 0.25, 0.45, 0.55, 0.72, 0.78], 600)
     y, weight = rng.random(600) < p, rng.integers(1, 4, 600)
-    rates, means = calibration_curve(y.repeat(weight), p.repeat(weight), n_bins=10)
+    rates, means = calibration_curve(
+        y.repeat(weight), p.repeat(weight), n_bins=10, strategy="uniform"
+    )
     bins = reliability(from_table(p=p, label=y, weight=weight))
     assert [each.rate.estimate for each in bins] == pytest.approx(rates)
     assert [each.p for each in bins] == pytest.approx(means)

@@ -143,7 +143,9 @@ class Installation:
         if self.database_url:
             database = psycopg.connect(self.database_url, autocommit=True)
         else:
-            database = sqlite3.connect(self.home / "doubleread.sqlite3", 60, isolation_level=None)
+            database = sqlite3.connect(
+                self.home / "doubleread.sqlite3", timeout=60, isolation_level=None
+            )
         with closing(database):
             cursor = database.execute(sql)
             return cursor.fetchall() if cursor.description else []

@@ -1,6 +1,7 @@
 """Whatever coders and supervisors do, in whatever order, the rules hold after every step."""
 
 from collections import defaultdict
+from contextlib import ExitStack
 
 from django.db import transaction
 from django.utils import timezone
@@ -33,12 +34,14 @@ class Team(RuleBasedStateMachine):
     def __init__(self, cast, sample):
         super().__init__()
         self.cast, self.sample = cast, sample
-        self.savepoint = transaction.savepoint()
+        self.undo = ExitStack()
+        self.undo.enter_context(transaction.atomic())
         self.drawn = set(sample.draw_set.values_list("pair", "p", "stratum"))
         self.handed, self.sent, self.said, self.record = [], [], {}, set()
 
     def teardown(self):
-        transaction.savepoint_rollback(self.savepoint)
+        transaction.set_rollback(True)
+        self.undo.close()
 
     @rule(coder=CODER)
     def assign(self, coder):
