@@ -12,7 +12,6 @@ from filelock import FileLock
 
 from coding.backups import automatic_backup, pending_migrations
 
-
 _writer = threading.Lock()
 
 
