@@ -56,6 +56,8 @@ class RunForm(forms.Form):
         self.scorer = scorer
         fields: Any = self.fields
         runs = Run.objects.filter(study=study).order_by("pk")
+        name = endpoint.model if endpoint else scorer
+        fields["name"].initial = "" if runs.filter(name=name).exists() else name
         samples = apps.get_model("review", "Sample").objects.filter(study=study).order_by("pk")
         fields["narratives"].choices = [
             ("all", f"All {study.narrative_count:,}"),
