@@ -1,9 +1,43 @@
-"""Inserting plain rows, about ten times faster than `bulk_create` builds them."""
+"""Plain statements for the coder's loop and for bulk work.
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+The ORM takes several times longer to build one of these than the database takes to run it.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, TypeVar
 
 from django.db import connections, models
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+def _among(column: str, values: Collection[object]) -> str:
+    return f"{column} IN ({', '.join(['%s'] * len(values)) or 'NULL'})"
+
+
+def read_rows(model: type[Row], column: str, ids: Collection[int]) -> list[Row]:
+    """The rows whose `column` holds one of these ids."""
+    statement = f"SELECT * FROM {model._meta.db_table} WHERE {_among(column, ids)}"
+    return list(model._default_manager.raw(statement, list(ids)))
+
+
+def update_rows(model: type[models.Model], ids: Collection[int], **values: Any) -> None:
+    connection, field = connections["default"], model._meta.get_field
+    stored = [field(n).get_db_prep_save(v, connection) for n, v in values.items()]  # type: ignore[union-attr]
+    changes = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in values)
+    statement = f"UPDATE {model._meta.db_table} SET {changes} WHERE {_among('id', ids)}"
+    with connection.cursor() as cursor:
+        cursor.execute(statement, [*stored, *ids])
+
+
+def save_fields(row: models.Model, *names: str) -> None:
+    update_rows(type(row), [row.pk], **{name: getattr(row, name) for name in names})
+
+
+def increase(model: type[models.Model], pk: int, counter: str, by: int) -> None:
+    statement = f"UPDATE {model._meta.db_table} SET {counter} = {counter} + %s WHERE id = %s"
+    with connections["default"].cursor() as cursor:
+        cursor.execute(statement, [by, pk])
 
 
 def insert_rows(

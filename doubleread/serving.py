@@ -1,5 +1,6 @@
 """Running the web server and the workers together, and stopping them cleanly."""
 
+import gc
 import logging
 import os
 import signal
@@ -76,6 +77,7 @@ def _web_server(listener: socket.socket) -> Callable[[], None]:
     # Both take a moment on first use, which no coder should wait for.
     import_module(settings.ROOT_URLCONF)
     redact("Warm Up")
+    gc.freeze()  # or each full collection walks every loaded module, in some coder's request
     return server.run
 
 

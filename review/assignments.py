@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from coding.bulk import read_rows, save_fields
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
@@ -15,7 +16,7 @@ from coding.models.studies import Member
 from coding.narratives import change_narratives
 from review.models.work import SHARED_PRIORITY, Assignment, Pair
 from review.seats import new_seat, release, save_seats
-from review.settling import load_pairs, seats_of, settle
+from review.settling import seats_of, settle
 
 LEASE = timedelta(minutes=30)
 LONGEST_NOTE = 2000
@@ -41,7 +42,7 @@ HEAD_OF_QUEUE = """
 def _lock_team(coder: Member) -> dict[int, Member]:
     """Take the study's lock and read its coders afresh, since a request may have waited."""
     coder.study.lock()
-    team = {member.pk: member for member in Member.objects.filter(study=coder.study_id)}
+    team = {member.pk: member for member in read_rows(Member, "study_id", [coder.study_id])}
     for field in ("status", "is_coder", "narratives_read", "seconds_spent", "partners"):
         setattr(coder, field, getattr(team[coder.pk], field))
     return {
@@ -105,7 +106,10 @@ def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
 
 
 def _assign(coder: Member, narrative: int, team: dict[int, Member], returning: bool) -> Assignment:
-    vacant = load_pairs(Pair.objects.filter(narrative=narrative, vacant=True))
+    (shown,) = read_rows(Narrative, "id", [narrative])
+    vacant = [pair for pair in read_rows(Pair, "narrative_id", [narrative]) if pair.vacant]
+    for pair in vacant:
+        pair.narrative = shown
     seating = seats_of(vacant)
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
     partners = {seat.coder_id for p in pairs if not p.shared for seat in seating[p.pk]}
@@ -115,7 +119,7 @@ def _assign(coder: Member, narrative: int, team: dict[int, Member], returning: b
     if len(team) > coder.study.coders_per_pair:
         _count_partners(team[coder.pk], [team[pk] for pk in partners if pk in team])
     ids = sorted(pair.pk for pair in pairs)
-    assignment = Assignment(coder=coder, narrative=pairs[0].narrative, pair_ids=ids)
+    assignment = Assignment(coder=coder, narrative=shown, pair_ids=ids)
     if returning:
         released = coder.assignment_set.filter(narrative=narrative, state=Assignment.State.RELEASED)
         assignment = next((old for old in released if old.pair_ids == ids), assignment)
@@ -128,7 +132,7 @@ def _count_partners(coder: Member, partners: list[Member]) -> None:
     for partner in partners:
         for one, other in ((coder, partner), (partner, coder)):
             one.partners[str(other.pk)] = one.partners.get(str(other.pk), 0) + 1
-            one.save(update_fields=["partners"])
+            save_fields(one, "partners")
 
 
 def check_note(note: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
+from coding.bulk import read_rows
 from coding.models.studies import Member, Option, Question, Study
 from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
@@ -104,9 +105,10 @@ def sheet(study: Study, assignment: Assignment) -> Sheet:
 def own_progress(coder: Member) -> OwnProgress:
     """The coder's count against an even share of all work, whatever others have done of it."""
     study = coder.study
-    batches = Batch.objects.filter(study=study.pk).values_list("purpose", "narrative_count")
-    narratives = sum(count for purpose, count in batches if purpose != Batch.Purpose.IMPORTED)
-    team = Member.objects.filter(study=study.pk, is_coder=True, status="active").count()
+    batches = read_rows(Batch, "study_id", [study.pk])
+    narratives = sum(b.narrative_count for b in batches if b.purpose != Batch.Purpose.IMPORTED)
+    members = read_rows(Member, "study_id", [study.pk])
+    team = sum(member.is_coder and member.status == Member.Status.ACTIVE for member in members)
     shared = min(study.shared_block_size, narratives)
     share = shared + ceil((narratives - shared) * min(study.coders_per_pair / max(team, 1), 1))
     return OwnProgress(

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
+from coding.bulk import increase, read_rows, update_rows
 from coding.models.studies import UNCLEAR, Study
 from coding.signals import labels_changed
 from review.models.work import Batch, Pair, Seat
@@ -20,7 +21,7 @@ def load_pairs(pairs: QuerySet[Pair]) -> list[Pair]:
 
 def seats_of(pairs: Iterable[Pair]) -> Seating:
     seating: Seating = {pair.pk: [] for pair in pairs}
-    for seat in Seat.objects.filter(pair__in=seating):
+    for seat in read_rows(Seat, "pair_id", seating):
         seating[seat.pair_id].append(seat)
     return seating
 
@@ -60,16 +61,16 @@ def settle(study: Study, pairs: Sequence[Pair], seating: Seating | None = None) 
         pair.status, pair.label, pair.vacant = status, label, vacant
 
     for (status, label, vacant), ids in updates.items():
-        Pair.objects.filter(pk__in=ids).update(status=status, label=label, vacant=vacant)
+        update_rows(Pair, ids, status=status, label=label, vacant=vacant)
     for batch, change in opened.items():
         if change:
-            Batch.objects.filter(pk=batch).update(open_count=F("open_count") + change)
+            increase(Batch, batch, "open_count", change)
     if relabelled:
         announce(study, relabelled)
 
 
 def announce(study: Study, pairs: Sequence[Pair]) -> None:
-    Study.objects.filter(pk=study.pk).update(label_changes=F("label_changes") + 1)
+    increase(Study, study.pk, "label_changes", 1)
     labels_changed.send(Pair, study=study, pairs=pairs)
 
 

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from coding.bulk import insert_rows
+from coding.bulk import insert_rows, read_rows, save_fields, update_rows
 from coding.errors import Refusal
 from coding.models.corpus import Narrative
 from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
@@ -55,14 +55,15 @@ def submit(
     correction. Answers are kept however late they come, and from a coder who has been paused.
     """
     coder.study.lock()
-    coder.refresh_from_db(fields=["narratives_read", "seconds_spent"])
+    (stored,) = read_rows(Member, "id", [coder.pk])
+    coder.narratives_read, coder.seconds_spent = stored.narratives_read, stored.seconds_spent
     assignment = find_assignment(coder, token)
     if assignment.narrative.status == Narrative.Status.ERASED:
         return Saved.ERASED
-    pairs = list(
-        assignment.narrative.pair_set.filter(pk__in=assignment.pair_ids).select_related("question")
-    )
-    values = _complete([pair.question for pair in pairs], answers)
+    pairs = read_rows(Pair, "id", assignment.pair_ids)
+    for pair in pairs:
+        pair.narrative = assignment.narrative
+    values = _complete(read_rows(Question, "id", [pair.question_id for pair in pairs]), answers)
     note = check_note(note)
     content = json.dumps([revision, sorted(values.items()), note]).encode()
     digest = hashlib.sha256(content).hexdigest()[:16]
@@ -77,15 +78,13 @@ def submit(
         coder.narratives_read += 1
         assignment.number, assignment.submitted = coder.narratives_read, timezone.now()
     coder.seconds_spent += seconds
-    coder.save(update_fields=["narratives_read", "seconds_spent"])
+    save_fields(coder, "narratives_read", "seconds_spent")
     assignment.state = Assignment.State.DONE
     assignment.submissions.append(digest)
     # A tab that never saw the earlier note must not wipe it.
     assignment.note = note if note or revision >= earlier else assignment.note
     assignment.seconds += seconds
-    assignment.save(
-        update_fields=["state", "number", "submitted", "submissions", "note", "seconds"]
-    )
+    save_fields(assignment, "state", "number", "submitted", "submissions", "note", "seconds")
     if not earlier:
         return Saved.FIRST
     return Saved.OVERLAP if revision < earlier else Saved.CORRECTION
@@ -139,7 +138,7 @@ def record(
     insert_rows(Verdict, names, verdicts, assignment_id=source, created=timezone.now())
     save_seats(added)
     for value, seat_ids in refilled.items():
-        Seat.objects.filter(pk__in=seat_ids).update(value=value)
+        update_rows(Seat, seat_ids, value=value)
     if disturbed:
         Pair.objects.filter(pk__in=disturbed).update(corrected_after_ruling=True)
     settle(study, list({answer.pair.pk: answer.pair for answer in answers}.values()), seating)
