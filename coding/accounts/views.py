@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from coding.accounts.links import opens_setup
+from coding.accounts.links import AnyLinkTokens, opens_setup
 from coding.accounts.people import add_administrator
 from coding.faults import DATABASE_FAULTS
 
@@ -71,6 +71,7 @@ class SetupForm(PlainPasswordFields, forms.UserCreationForm):  # type: ignore[ty
 class SetPassword(views.PasswordResetConfirmView):
     template_name = "accounts/set_password.html"
     form_class = SetPasswordForm
+    token_generator = AnyLinkTokens()
     post_reset_login = True
     post_reset_login_backend = BY_PASSWORD
     success_url = "/"

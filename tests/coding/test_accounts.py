@@ -128,6 +128,19 @@ def test_staff_get_a_link_only_for_an_unused_account_of_their_own_study(cast):
     assert invitation_path(shared) is None
 
 
+@pytest.mark.parametrize("gain", ["role", "study", "administration"])
+def test_an_invitation_ends_once_its_account_would_open_more(cast, gain):
+    new = add_member(study=cast.study, username="new", role="supervisor", actor=None)
+    kept, operators = invitation_path(new), one_time_path(new.user)
+    if gain == "administration":
+        add_administrator(username="new", actor=None)
+    else:
+        study = cast.study if gain == "role" else make_cast("other").study
+        add_member(study=study, username="new", role="analyst", actor=None)
+    assert not signed_in(use_link(kept))
+    assert signed_in(use_link(operators))
+
+
 def test_work_renews_a_sign_in_and_polling_does_not(cast, monkeypatch):
     cast.draw()
     client = sign_in("coder1")
