@@ -166,13 +166,16 @@ def flag_personal_details(*, coder: Member, token: UUID, note: str = "") -> None
     coder.study.lock()
     narrative = find_assignment(coder, token).narrative
     # It may have been amended, or held for the privacy screen, since the coder saw it.
-    exposed = Narrative.objects.filter(
-        Q(pk=narrative.pk) | Q(study=coder.study, position=narrative.position, stale=False),
-        status__in=[Narrative.Status.READABLE, Narrative.Status.SCREENING],
-    )
-    if ids := list(exposed.values_list("pk", flat=True)):
-        reason = f"A coder flagged personal details. {check_note(note)}".strip()
+    texts = Narrative.objects.filter(
+        Q(pk=narrative.pk) | Q(study=coder.study, position=narrative.position, stale=False)
+    ).exclude(status__in=[Narrative.Status.EXCLUDED, Narrative.Status.ERASED])
+    reason = f"A coder flagged personal details. {check_note(note)}".strip()
+    # Another coder may have flagged it first, for another detail.
+    untold = [text for text in texts if reason not in text.withheld_reason]
+    for text in untold:
+        reasons = f"{text.withheld_reason}\n{reason}".strip()
         change_narratives(
-            coder.study, ids, status=Narrative.Status.WITHHELD, withheld_reason=reason
+            coder.study, [text.pk], status=Narrative.Status.WITHHELD, withheld_reason=reasons
         )
+    if untold:
         log_event(coder.study, coder.user, "flagged personal details")

@@ -190,6 +190,16 @@ def test_a_flag_pulls_the_narrative_from_everyone(cast):
     assert set(held[0].narrative.pair_set.values_list("status", flat=True)) == {"withheld"}
 
 
+def test_each_coders_reason_for_a_flag_is_kept_once(cast):
+    queue(cast, 0)
+    held = [next_assignment(coder=coder) for coder in cast.coders]
+    for at, note in [(0, "A name"), (1, "A plate"), (1, "A plate")]:
+        flag_personal_details(coder=cast.coders[at], token=held[at].token, note=note)
+    held[0].narrative.refresh_from_db()
+    reasons = held[0].narrative.withheld_reason.splitlines()
+    assert [reason.partition(". ")[2] for reason in reasons] == ["A name", "A plate"]
+
+
 def test_a_correction_after_a_ruling_is_shown_and_does_not_undo_it(cast):
     queue(cast, 0, fillers=False)
     take(cast.coders[0], "yes")
