@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
+from coding.models.corpus import Column
+from coding.store import Store
 from review.batches import study_pace
 from review.models.routes import Check, Route, RoutedQuestion
 from review.models.work import Batch, Pair
 from review.pace import Pace
+from review.routing.standing import AMENDED
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,22 @@ def route_status(route: Route) -> Status:
         sentence += f" Pairs that cannot be read, as their narratives are withheld: {count:,}."
     if route.left:
         sentence += f" Pairs left pending for lack of hours: {route.left:,}."
+    if _data_changed(route, live):
+        sentence += " The data have changed since it began. Route again to cover any new flags."
     return Status(route, state, sentence, disputes, hours)
+
+
+def _data_changed(route: Route, live: QuerySet[RoutedQuestion]) -> bool:
+    """Said of a run's last route alone, since a later one takes over what changed."""
+    if Route.objects.filter(run=route.run_id, number__gt=route.number).exists():
+        return False
+    study = route.study
+    columns = Column.objects.filter(study=study, run=None, name=AMENDED)
+    amended = dict(columns.values_list("pin", "blocks"))
+    scores = Store(study, route.run).blocks
+    return amended.get("") != amended.get(route.pin) or any(
+        scores.get(name) != blocks for name, blocks in live.values_list("question__name", "blocks")
+    )
 
 
 def _need(count: int, noun: str) -> str:

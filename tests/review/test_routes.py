@@ -222,7 +222,9 @@ def test_an_amended_or_rescored_flag_loses_its_acceptance_and_is_routed_again(ca
     data = final(cast)
     assert set(data.index[data.alcohol_source == "pending"]) == {amended, rescored}
     assert standing(cast, "alcohol").certificate.checks == alcohol.certificate.checks
+    assert "Route again" in route_status(Route.objects.get()).sentence
     assert route(cast).questions.get(question__name="alcohol").flags == 2
+    assert not any("Route again" in route_status(r).sentence for r in Route.objects.all())
     finish(cast)
     assert list(final(cast).alcohol_source[[amended, rescored]]) == ["coders"] * 2
 
