@@ -10,19 +10,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
+from coding.bulk import read_where
 from coding.errors import Refusal
-from coding.models.studies import Member
+from coding.models.studies import Member, Study
 
 View = Callable[..., HttpResponseBase]
 
 
 def find_member(user: Any, slug: str, *roles: str) -> Member:
     """The user's membership, if it has one of these roles. A paused coder still counts."""
-    found = Member.objects.select_related("study").filter(user=user.pk, study__slug=slug)
-    for member in found:
+    studies = read_where(Study, "slug = %s", slug)
+    own = "study_id = %s AND user_id = %s"
+    for member in read_where(Member, own, studies[0].pk, user.pk) if studies else ():
         paused_coder = member.is_coder and member.status == Member.Status.PAUSED
         if set(roles) & set(member.roles) and (paused_coder or member.status == "active"):
-            member.user = user
+            member.user, member.study = user, studies[0]
             return member
     raise Http404
 

@@ -4,9 +4,11 @@ The ORM takes several times longer to build one of these than the database takes
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db import connections, models
+from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -15,10 +17,41 @@ def _among(column: str, values: Collection[object]) -> str:
     return f"{column} IN ({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
+@cache
+def _selection(model: type[models.Model]) -> tuple[str, list[str], list[tuple[str, Any, Any]]]:
+    """The start of a model's SELECT, its attributes, and the converters that some of them need."""
+    connection, table, fields = connections["default"], model._meta.db_table, model._meta.fields
+    columns = {field.attname: field.get_col(table) for field in fields}
+    converters = [
+        (name, column, convert)
+        for name, column in columns.items()
+        for convert in connection.ops.get_db_converters(column)
+        + column.get_db_converters(connection)
+    ]
+    quoted = ", ".join(map(connection.ops.quote_name, columns))
+    return f"SELECT {quoted} FROM {table}", list(columns), converters
+
+
+def read_where(model: type[Row], condition: str, *values: object) -> list[Row]:
+    """The rows that meet an SQL condition, which has a `%s` for each value."""
+    connection, (select, names, converters) = connections["default"], _selection(model)
+    with connection.cursor() as cursor:
+        cursor.execute(f"{select} WHERE {condition}", values)
+        found = cursor.fetchall()
+    rows = []
+    for cells in found:
+        fields = dict(zip(names, cells, strict=True), _state=ModelState())
+        fields["_state"].db, fields["_state"].adding = "default", False
+        for name, column, convert in converters:
+            fields[name] = convert(fields[name], column, connection)
+        rows.append(model.__new__(model))  # as unpickling does, at a tenth of `__init__`'s cost
+        rows[-1].__dict__ = fields
+    return rows
+
+
 def read_rows(model: type[Row], column: str, ids: Collection[int]) -> list[Row]:
     """The rows whose `column` holds one of these ids."""
-    statement = f"SELECT * FROM {model._meta.db_table} WHERE {_among(column, ids)}"
-    return list(model._default_manager.raw(statement, list(ids)))
+    return read_where(model, _among(column, ids), *ids)
 
 
 def update_rows(model: type[models.Model], ids: Collection[int], **values: Any) -> None:

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from coding.bulk import read_rows, save_fields
+from coding.bulk import read_rows, read_where, save_fields
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
@@ -16,7 +16,7 @@ from coding.models.studies import Member
 from coding.narratives import change_narratives
 from review.models.work import SHARED_PRIORITY, Assignment, Pair
 from review.seats import new_seat, release, save_seats
-from review.settling import seats_of, settle
+from review.settling import seats_of, settle, with_narratives
 
 LEASE = timedelta(minutes=30)
 LONGEST_NOTE = 2000
@@ -37,6 +37,7 @@ HEAD_OF_QUEUE = """
     LEFT JOIN review_seat AS seat ON seat.pair_id = head.id
     ORDER BY head.priority, head.batch_id, head.rank
 """
+HELD_IN_STUDY = "state = 'open' AND coder_id IN (SELECT id FROM coding_member WHERE study_id = %s)"
 
 
 def _lock_team(coder: Member) -> dict[int, Member]:
@@ -52,7 +53,10 @@ def _lock_team(coder: Member) -> dict[int, Member]:
 
 def find_assignment(coder: Member, token: UUID) -> Assignment:
     """Raises `Assignment.DoesNotExist` for anyone else's."""
-    return Assignment.objects.select_related("narrative").get(coder=coder, token=token)
+    found = read_where(Assignment, "token = %s AND coder_id = %s", token.hex, coder.pk)
+    if not found:
+        raise Assignment.DoesNotExist
+    return with_narratives(found)[0]
 
 
 @transaction.atomic
@@ -63,9 +67,9 @@ def next_assignment(*, coder: Member, returning: bool = False) -> Assignment | N
     its token, under which their browser may hold answers.
     """
     study, team, now = coder.study, _lock_team(coder), timezone.now()
-    held = Assignment.objects.filter(state=Assignment.State.OPEN, coder__study=study)
+    held = read_where(Assignment, HELD_IN_STUDY, study.pk)
     own, abandoned = None, []
-    for assignment in held.select_related("narrative"):
+    for assignment in with_narratives(held):
         if assignment.coder_id not in team or not assignment.narrative.readable:
             abandoned.append(assignment)
         elif assignment.coder_id == coder.pk:
@@ -106,10 +110,7 @@ def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
 
 
 def _assign(coder: Member, narrative: int, team: dict[int, Member], returning: bool) -> Assignment:
-    (shown,) = read_rows(Narrative, "id", [narrative])
-    vacant = [pair for pair in read_rows(Pair, "narrative_id", [narrative]) if pair.vacant]
-    for pair in vacant:
-        pair.narrative = shown
+    vacant = with_narratives(read_where(Pair, "narrative_id = %s AND vacant", narrative))
     seating = seats_of(vacant)
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
     partners = {seat.coder_id for p in pairs if not p.shared for seat in seating[p.pk]}
@@ -119,7 +120,7 @@ def _assign(coder: Member, narrative: int, team: dict[int, Member], returning: b
     if len(team) > coder.study.coders_per_pair:
         _count_partners(team[coder.pk], [team[pk] for pk in partners if pk in team])
     ids = sorted(pair.pk for pair in pairs)
-    assignment = Assignment(coder=coder, narrative=shown, pair_ids=ids)
+    assignment = Assignment(coder=coder, narrative=pairs[0].narrative, pair_ids=ids)
     if returning:
         released = coder.assignment_set.filter(narrative=narrative, state=Assignment.State.RELEASED)
         assignment = next((old for old in released if old.pair_ids == ids), assignment)

@@ -91,11 +91,11 @@ def sheet(study: Study, assignment: Assignment) -> Sheet:
     if assignment.submissions:
         own = Verdict.objects.filter(pair__in=assignment.pair_ids, coder=assignment.coder_id)
         answers = dict(own.order_by("pk").values_list("pair__question", "value"))
-    questions = Question.objects.filter(pair__in=assignment.pair_ids)
+    asked = [pair.question_id for pair in read_rows(Pair, "id", assignment.pair_ids)]
     return Sheet(
         token=str(assignment.token),
         text=redacted(study, narrative) if narrative.readable else None,
-        questions=ask(list(questions), answers),
+        questions=ask(read_rows(Question, "id", asked), answers),
         note=assignment.note,
         revision=len(assignment.submissions),
         number=assignment.number,

@@ -2,21 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
 from coding.bulk import increase, read_rows, update_rows
+from coding.models.corpus import Narrative
 from coding.models.studies import UNCLEAR, Study
 from coding.signals import labels_changed
-from review.models.work import Batch, Pair, Seat
+from review.models.work import Assignment, Batch, Pair, Seat
 
 Seating = dict[int, list[Seat]]
+Read = TypeVar("Read", Pair, Assignment)
 
 
 def load_pairs(pairs: QuerySet[Pair]) -> list[Pair]:
     """Pairs as `settle` needs them. Load them under the study's lock."""
     return list(pairs.select_related("narrative"))
+
+
+def with_narratives(rows: list[Read]) -> list[Read]:
+    narratives = {n.pk: n for n in read_rows(Narrative, "id", {row.narrative_id for row in rows})}
+    for row in rows:
+        row._state.fields_cache["narrative"] = narratives[row.narrative_id]
+    return rows
 
 
 def seats_of(pairs: Iterable[Pair]) -> Seating:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
+from coding.bulk import read_rows
 from coding.models.studies import Study
 from coding.signals import labels_changed, narratives_changed
 from review.models.routes import Check, Route
@@ -14,7 +15,8 @@ from review.models.work import Pair
 
 @receiver(labels_changed)
 def follow_labels(study: Study, pairs: Sequence[Pair], **_: Any) -> None:
-    _follow(study, Check.objects.filter(pair__in=[pair.pk for pair in pairs]))
+    if checks := read_rows(Check, "pair_id", [pair.pk for pair in pairs]):
+        _follow(study, Check.objects.filter(pk__in=[check.pk for check in checks]))
 
 
 @receiver(narratives_changed)
