@@ -1,5 +1,6 @@
 """The `doubleread` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -13,6 +14,8 @@ from doubleread.demo.home import isolate
 
 
 def main() -> None:
+    # At the default of 700, a fifth of an import's time goes on looking for cycles.
+    gc.set_threshold(50_000)
     if sys.argv[1:2] == ["demo"]:
         isolate()
     os.environ["DJANGO_SETTINGS_MODULE"] = "doubleread.settings"

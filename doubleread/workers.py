@@ -5,6 +5,7 @@ scikit-learn has started threads. The pipe also closes when `serve` is killed, s
 left behind.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -42,6 +43,7 @@ def main() -> None:
     # Loaded once, before the fork, so that no worker's first job waits for them.
     for module in (settings.ROOT_URLCONF, "pandas"):
         import_module(module)
+    gc.freeze()
     if hasattr(os, "nice"):
         os.nice(5)  # coders come first
     spawned = multiprocessing.Value("i", 0)
