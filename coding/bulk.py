@@ -17,6 +17,13 @@ def _among(column: str, values: Collection[object]) -> str:
     return f"{column} IN ({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
+def make_row(model: type[Row], /, **fields: Any) -> Row:
+    """An instance with all its fields given, made as unpickling does: `__init__` is slow."""
+    row = model.__new__(model)
+    row.__dict__, row._state = fields, ModelState()
+    return row
+
+
 @cache
 def _selection(model: type[models.Model]) -> tuple[str, list[str], list[tuple[str, Any, Any]]]:
     """The start of a model's SELECT, its attributes, and the converters that some of them need."""
@@ -32,7 +39,7 @@ def _selection(model: type[models.Model]) -> tuple[str, list[str], list[tuple[st
     return f"SELECT {quoted} FROM {table}", list(columns), converters
 
 
-def read_where(model: type[Row], condition: str, *values: object) -> list[Row]:
+def read_where(model: type[Row], condition: str, *values: Any) -> list[Row]:
     """The rows that meet an SQL condition, which has a `%s` for each value."""
     connection, (select, names, converters) = connections["default"], _selection(model)
     with connection.cursor() as cursor:
@@ -40,12 +47,11 @@ def read_where(model: type[Row], condition: str, *values: object) -> list[Row]:
         found = cursor.fetchall()
     rows = []
     for cells in found:
-        fields = dict(zip(names, cells, strict=True), _state=ModelState())
-        fields["_state"].db, fields["_state"].adding = "default", False
+        fields = dict(zip(names, cells, strict=True))
         for name, column, convert in converters:
             fields[name] = convert(fields[name], column, connection)
-        rows.append(model.__new__(model))  # as unpickling does, at a tenth of `__init__`'s cost
-        rows[-1].__dict__ = fields
+        rows.append(row := make_row(model, **fields))
+        row._state.db, row._state.adding = "default", False
     return rows
 
 

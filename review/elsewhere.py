@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from coding.bulk import read_rows
 from coding.errors import Refusal
+from coding.models.corpus import Narrative
 from coding.models.studies import Member, Question, Study
 from coding.narratives import narrative_ids
-from review.batches import details_by_gate, enqueue
+from review.batches import PairKey, details_by_gate, enqueue
 from review.models.work import Batch, Pair
-from review.settling import load_pairs, seats_of
+from review.settling import seats_of, with_narratives
 from review.verdicts import Answer, implied_detail, record
 
-PAIRS_AT_ONCE = 2000
+NARRATIVES_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
@@ -39,33 +41,27 @@ def record_coded(*, study: Study, verdicts: Sequence[Coded]) -> int:
     A coder's differing verdict on a pair is a correction. A pair that no batch has asked for
     joins a batch of its own, and never the weighted reference.
     """
-    narrative_ids(study, sorted({verdict.position for verdict in verdicts}))
-    with transaction.atomic():
-        study.lock()
-        causes = _faults(verdicts)
-        if causes:
-            raise Rejected(causes)
-        ids = _pair_ids(study, verdicts)
-        rows: dict[int, dict[int, tuple[int, str]]] = defaultdict(dict)
-        details = details_by_gate(study)
-        for index, verdict in enumerate(verdicts):
-            rows[ids[verdict.position, verdict.question.pk]][verdict.coder.pk] = (
-                index,
-                verdict.value,
-            )
-        for index, verdict in enumerate(verdicts):
-            for detail in details.get(verdict.question.pk, ()):
-                implied = implied_detail(detail, verdict.value)
-                if implied and (verdict.position, detail.pk) in ids:
-                    rows[ids[verdict.position, detail.pk]][verdict.coder.pk] = index, implied
+    return prepare(study, verdicts).record()
 
-        written, ordered = 0, sorted(rows)
-        for start in range(0, len(ordered), PAIRS_AT_ONCE):
-            pairs = load_pairs(Pair.objects.filter(pk__in=ordered[start : start + PAIRS_AT_ONCE]))
+
+@dataclass(frozen=True)
+class Prepared:
+    study: Study
+    # By narrative id, question id and coder id: the verdict's index and value.
+    said: dict[int, dict[int, dict[int, tuple[int, str]]]]
+    # Those that a file states, as opposed to a gate's no implying them.
+    stated: dict[tuple[int, int], PairKey]
+
+    @transaction.atomic
+    def record(self) -> int:
+        self.study.lock()
+        written, causes, narratives = 0, {}, list(self.said)
+        for start in range(0, len(narratives), NARRATIVES_AT_ONCE):
+            pairs = self._pairs(narratives[start : start + NARRATIVES_AT_ONCE])
             seating, answers = seats_of(pairs), []
             for pair in pairs:
                 coders = {seat.coder_id for seat in seating[pair.pk] if seat.value}
-                for coder, (index, value) in rows[pair.pk].items():
+                for coder, (index, value) in self.said[pair.narrative_id][pair.question_id].items():
                     if coder not in coders and not pair.shared and len(coders) >= pair.coders:
                         causes[index] = f"This pair already has its {pair.coders} coders."
                     elif pair.narrative.status == "erased":
@@ -73,10 +69,46 @@ def record_coded(*, study: Study, verdicts: Sequence[Coded]) -> int:
                     else:
                         coders.add(coder)
                         answers.append(Answer(pair, coder, value))
-            written += record(study, answers, seating)
+            written += record(self.study, answers, seating)
         if causes:
             raise Rejected(causes)
         return written
+
+    def _pairs(self, narratives: list[int]) -> list[Pair]:
+        if Narrative.objects.filter(pk__in=narratives, stale=True).exists():
+            raise Refusal("The study’s narratives changed meanwhile. Run this again.")
+        pairs = read_rows(Pair, "narrative_id", narratives)
+        known = {(pair.narrative_id, pair.question_id) for pair in pairs}
+        unknown = ((n, q) for n in narratives for q in self.said[n] if (n, q) not in known)
+        if unasked := [self.stated[key] for key in unknown if key in self.stated]:
+            batch, _ = Batch.objects.get_or_create(
+                study=self.study,
+                purpose=Batch.Purpose.IMPORTED,
+                defaults={"name": "Coded elsewhere", "priority": Batch.Priority.LOW},
+            )
+            enqueue(batch=batch, wanted=unasked, fillers=False)
+            pairs = read_rows(Pair, "narrative_id", narratives)
+        return with_narratives([p for p in pairs if p.question_id in self.said[p.narrative_id]])
+
+
+def prepare(study: Study, verdicts: Sequence[Coded]) -> Prepared:
+    """All that needs no lock. Call it outside a transaction, since coders wait for that."""
+    if causes := _faults(verdicts):
+        raise Rejected(causes)
+    ids = narrative_ids(study, sorted({verdict.position for verdict in verdicts}))
+    prepared, details = (
+        Prepared(study, defaultdict(lambda: defaultdict(dict)), {}),
+        details_by_gate(study),
+    )
+    for index, verdict in enumerate(verdicts):
+        narrative, question = ids[verdict.position], verdict.question.pk
+        prepared.said[narrative][question][verdict.coder.pk] = index, verdict.value
+        prepared.stated[narrative, question] = verdict.position, question
+    for index, verdict in enumerate(verdicts):
+        for detail in details.get(verdict.question.pk, ()):
+            if implied := implied_detail(detail, verdict.value):
+                prepared.said[ids[verdict.position]][detail.pk][verdict.coder.pk] = index, implied
+    return prepared
 
 
 def _faults(verdicts: Sequence[Coded]) -> dict[int, str]:
@@ -91,22 +123,3 @@ def _faults(verdicts: Sequence[Coded]) -> dict[int, str]:
         elif said.setdefault((verdict.position, question.pk, coder.pk), value) != value:
             causes[index] = f"{coder} has two different verdicts on this pair."
     return causes
-
-
-def _pair_ids(study: Study, verdicts: Sequence[Coded]) -> dict[tuple[int, int], int]:
-    def known() -> dict[tuple[int, int], int]:
-        pairs = Pair.objects.filter(study=study, narrative__stale=False)
-        columns = pairs.values_list("narrative__position", "question", "pk")
-        return {(position, question): pk for position, question, pk in columns}
-
-    ids = known()
-    unasked = [key for v in verdicts if (key := (v.position, v.question.pk)) not in ids]
-    if not unasked:
-        return ids
-    batch, _ = Batch.objects.get_or_create(
-        study=study,
-        purpose=Batch.Purpose.IMPORTED,
-        defaults={"name": "Coded elsewhere", "priority": Batch.Priority.LOW},
-    )
-    enqueue(batch=batch, wanted=unasked, fillers=False)
-    return known()

@@ -15,12 +15,11 @@ from coding.imports.importing import ID, Imported, Importing, Kind, counted
 from coding.imports.kinds import KINDS
 from coding.imports.signals import data_changed, narratives_erased
 from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
-from coding.narratives import narrative_ids
 from coding.reading import Field, key, values
 from coding.store import Store
-from review.elsewhere import Coded, Rejected, record_coded
+from review.elsewhere import Coded, Rejected, prepare
+from review.models.routes import Route
 from review.models.work import Assignment, Pair, Ruling, Seat, Verdict
-from review.routing.advance import advance_routes
 
 # They are recorded in one transaction, for which coders wait.
 MOST_ROWS = 250_000
@@ -56,17 +55,17 @@ def load_verdicts(importing: Importing) -> Imported:
     )
     kept = (positions >= 0) & ~stale
     rows, verdicts = rows[kept], list(compress(verdicts, kept))
-    narrative_ids(study, np.unique(positions[kept]).tolist())  # Slow, and it needs no lock.
-    importing.saving(0.2)
-    with transaction.atomic():
-        try:
-            written = record_coded(study=study, verdicts=verdicts)
-        except Rejected as rejected:
-            problems.add(rows[list(rejected.causes)], list(rejected.causes.values()))
-            problems.check()
-            raise
-        summary = f"Imported {counted(written, 'verdict')}."
-        return importing.finish("imported verdicts", summary, changed=bool(written))
+    try:
+        prepared = prepare(study, verdicts)
+        importing.saving(0.2)
+        with transaction.atomic():
+            written = prepared.record()
+            summary = f"Imported {counted(written, 'verdict')}."
+            return importing.finish("imported verdicts", summary, changed=bool(written))
+    except Rejected as rejected:
+        problems.add(rows[list(rejected.causes)], list(rejected.causes.values()))
+        problems.check()
+        raise
 
 
 def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, str]]:
@@ -140,6 +139,10 @@ def _stale(importing: Importing, verdicts: list[Coded]) -> np.ndarray:
 
 @receiver(data_changed)
 def _advance(study: Study, **_: Any) -> list[str]:
+    if not Route.objects.filter(study=study).exists():
+        return []
+    from review.routing.advance import advance_routes  # SciPy is slow to import
+
     return advance_routes(study)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from operator import attrgetter
 
-from coding.bulk import insert_rows
+from coding.bulk import insert_rows, make_row
 from coding.models.studies import Study
 from review.models.work import Assignment, Pair, Seat
 from review.settling import load_pairs, settle
@@ -17,7 +17,8 @@ def new_seat(pair: Pair, seats: list[Seat], coder_id: int) -> Seat | None:
     taken = {seat.number for seat in seats}
     number = next(number for number in count() if number not in taken)
     capacity = None if pair.shared else pair.coders
-    seats.append(Seat(pair_id=pair.pk, coder_id=coder_id, number=number, capacity=capacity))
+    place = {"pair_id": pair.pk, "number": number, "capacity": capacity}
+    seats.append(make_row(Seat, id=None, coder_id=coder_id, value="", **place))
     return seats[-1]
 
 

@@ -45,7 +45,8 @@ def resolve(pair: Pair, values: Sequence[str]) -> tuple[str, str]:
         return Pair.Status.RULED, pair.ruled
     if len(values) < pair.coders:
         return Pair.Status.OPEN, ""
-    value, votes = Counter(values).most_common(1)[0]
+    value = max(values, key=values.count)
+    votes = values.count(value)
     enough = 2 * votes > len(values) if pair.shared else votes == len(values)
     return (
         (Pair.Status.AGREED, value) if enough and value != UNCLEAR else (Pair.Status.DISPUTED, "")

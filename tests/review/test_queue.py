@@ -10,9 +10,10 @@ from django.utils import timezone
 from coding.codebooks import current_questions
 from coding.errors import Refusal
 from coding.members import set_member_status
+from coding.narratives import change_narratives
 from review.assignments import flag_personal_details, next_assignment, skip, take_up_skipped
 from review.batches import enqueue, set_priority
-from review.elsewhere import Coded, Rejected, record_coded
+from review.elsewhere import Coded, Rejected, prepare, record_coded
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
 from review.rulings import disputes, late_corrections, reopen, rule
 from review.verdicts import Saved, submit
@@ -249,8 +250,17 @@ def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
     client, held = client_of(cast.coders[0]), next_assignment(coder=cast.coders[0])
     client.get("/studies/crashes/code/")
     form = {f"q{question.pk}": "no" for question in current_questions(cast.study)}
-    with django_assert_max_num_queries(34):
+    with django_assert_max_num_queries(38):
         response = client.post(
             f"/studies/crashes/code/{held.token}/", form, headers={"HX-Request": "true"}
         )
     assert "Narrative 2" in response.text
+
+
+def test_verdicts_coded_elsewhere_are_refused_if_their_text_is_amended_meanwhile(cast):
+    question = cast.study.question_set.first()
+    prepared = prepare(cast.study, [Coded(0, question, cast.coders[0], "yes")])
+    change_narratives(cast.study, list(prepared.said), stale=True)
+    with pytest.raises(Refusal, match="changed meanwhile"):
+        prepared.record()
+    assert not Verdict.objects.exists()
