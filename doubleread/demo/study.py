@@ -20,17 +20,28 @@ from coding.studies import change_settings, create_study
 from doubleread.demo.narratives import Corpus, generate
 from doubleread.demo.simulation import Team
 from review.assignments import flag_personal_details, next_assignment
+from review.models.routes import Route
 from review.routing.advance import advance
 from review.routing.plans import Wanted, plan_route
 from review.routing.routes import start_route
 from review.routing.status import route_status
 from review.samples import draw, plan_draw
+from review.team.practice import mark_practised, save_exercise
 
 SLUG = "demo"
 NARRATIVES, SAMPLE_HOURS = 3000, 20
 # A few thousand narratives have too few flags to certify 90% with fewer checks than flags.
 TARGET = 0.8
 CARELESSNESS = {"simulated1": 0.7, "simulated2": 1.0, "simulated3": 2.2}
+PRACTICE = (
+    "Unit 1 drifted onto the shoulder and struck a sign. A witness thought that the driver had "
+    "been drinking, but a breath test read 0.000. The driver said she had nodded off."
+)
+PRACTICE_ANSWERS = {
+    "alcohol_involved": ("no", "The witness’s suspicion is ruled out by the test."),
+    "fatigue": ("yes", "The driver’s own account counts."),
+    "animal_involved": ("no", ""),
+}
 
 
 @transaction.atomic
@@ -59,9 +70,10 @@ def add_visitors(study: Study) -> str:
     """Adds a user named after each role. Returns their password, which is new each time."""
     password = secrets.token_hex(4)
     for role in ROLES:
-        user = add_member(study=study, username=role, role=role, actor=None).user
-        user.set_password(password)
-        user.save()
+        member = add_member(study=study, username=role, role=role, actor=None)
+        member.user.set_password(password)
+        member.user.save()
+        mark_practised(coder=member, through=study.practice_size)  # to land on a narrative
     return password
 
 
@@ -73,6 +85,7 @@ def _study(corpus: Corpus) -> Study:
         for name in corpus.narratives.column_names:
             load.put(name, np.arange(len(corpus.truth)), corpus.narratives[name])
         load.publish()
+    save_exercise(study=study, text=PRACTICE, answers=PRACTICE_ANSWERS, actor=None)
     return study
 
 
@@ -84,11 +97,20 @@ def _score(study: Study, scorer: str) -> Run:
     return find_run(study, scorer)
 
 
-def _review(team: Team, run: Run) -> None:
-    """Finish the checks and half the review, and leave its disputes and one withheld narrative."""
-    wanted = Wanted(precision=TARGET, seed=0)
-    route = start_route(plan=plan_route(study=team.study, run=run, wanted=wanted), actor=None)
+def _route(run: Run, years: list[int]) -> Route:
+    wanted = Wanted(precision=TARGET, years=years, seed=0)
+    route = start_route(plan=plan_route(study=run.study, run=run, wanted=wanted), actor=None)
     advance(route)
+    return route
+
+
+def _review(team: Team, run: Run) -> None:
+    """Finish the checks and half the review, and leave its disputes and one withheld narrative.
+
+    The last year then gets a route of its own, as a newly added one would.
+    """
+    years = sorted(team.corpus.narratives["year"].unique().to_pylist())
+    route = _route(run, years[:-1])
     while route_status(route).state == "checking":
         team.catch_up()
         team.rule()
@@ -99,6 +121,7 @@ def _review(team: Team, run: Run) -> None:
         note = "Simulated flag: the place and time might identify the driver."
         flag_personal_details(coder=coder, token=assignment.token, note=note)
     advance(route)
+    _route(run, years[-1:])
 
 
 def _team(study: Study, corpus: Corpus) -> Team:

@@ -123,7 +123,8 @@ def history(request: HttpRequest, member: Member) -> HttpResponse:
     done = member.assignment_set.filter(number__isnull=False).select_related("narrative")
     page = Paginator(done.order_by("-number"), 25).get_page(request.GET.get("page"))
     sheets = [blinding.sheet(member.study, assignment) for assignment in page]
-    context = {"slug": member.study.slug, "sheets": sheets, "page": page}
+    study = member.study
+    context = {"slug": study.slug, "sheets": sheets, "page": page, "practice": study.practice_size}
     return render(request, "coder/history.html", context)
 
 

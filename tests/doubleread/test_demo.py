@@ -63,6 +63,17 @@ def test_the_coder_has_a_narrative_to_read(demo):
     assert "Does the narrative" in read(demo, "coder", "code/")[0]
 
 
+def test_the_coder_can_practise(demo):
+    link = re.search(r'demo/([^"]+)">practice narratives', read(demo, "coder", "code/mine/")[0])
+    assert "nodded off" in read(demo, "coder", link[1])[0]
+
+
+def test_the_last_year_is_routed_on_its_own_and_compared_with_the_others(demo):
+    page = read(demo, "analyst", "routes/2/")[0]
+    assert "2025" in page
+    assert "shift" in page.lower()
+
+
 def test_the_supervisor_has_disputes_to_rule_on(demo):
     assert len(re.findall(r"/disputes/\d+/", read(demo, "supervisor", "disputes/")[0])) > 5
 
