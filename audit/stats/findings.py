@@ -26,9 +26,8 @@ def trust_flags(precision: Estimate, flags: float | None, target: float) -> Find
         return Finding(TOO_FEW, "No flag has a label yet.")
     # Rounded outward, so that a bound never seems to settle what it does not.
     low, high = floor(precision.low * 100 + 1e-9), ceil(precision.high * 100 - 1e-9)
-    share = (
-        "All labelled flags" if precision.estimate > 1 - 1e-9 else f"About {precision.estimate:.0%}"
-    )
+    ends = {0.0: "No labelled flags", 1.0: "All labelled flags"}
+    share = ends.get(round(precision.estimate, 9), f"About {precision.estimate:.0%}")
     detail = f"{share} are right ({low}% to {high}%)."
     if precision.low >= target or precision.high < target:
         return Finding("Yes" if precision.low >= target else "No", detail)

@@ -86,6 +86,18 @@ def test_only_the_interval_settles_whether_flags_are_trusted(precision, answer):
     assert trust_flags(Estimate(*precision), 100, 0.9).answer == answer
 
 
+@pytest.mark.parametrize(
+    ("precision", "detail"),
+    [
+        ((0.0, 0.0, 0.214), "No labelled flags are right (0% to 22%)."),
+        ((0.5, 0.3, 0.7), "About 50% are right (30% to 70%)."),
+        ((1.0, 0.786, 1.0), "All labelled flags are right (78% to 100%)."),
+    ],
+)
+def test_a_share_at_either_end_speaks_of_the_labelled_flags(precision, detail):
+    assert trust_flags(Estimate(*precision), 100, 0.9).detail == detail
+
+
 def test_no_flags_differs_from_no_labelled_flags():
     assert [trust_flags(UNKNOWN, flags, 0.9).answer for flags in (0, 5)] == ["No flags", TOO_FEW]
 
