@@ -21,13 +21,17 @@ from review.settling import seats_of, settle, with_narratives
 LEASE = timedelta(minutes=30)
 LONGEST_NOTE = 2000
 # The first 48 pairs that are open to a coder, with whoever is seated on them. It is SQL because
-# the ORM takes ten times longer to build it than the database takes to answer.
+# the ORM takes ten times longer to build it than the database takes to answer. The OFFSET makes
+# PostgreSQL look each pair up by index; with stale statistics it would compare it to every seat.
 HEAD_OF_QUEUE = """
     SELECT head.narrative_id, head.priority, seat.coder_id
     FROM (
-        SELECT * FROM review_pair AS pair
+        SELECT id, narrative_id, priority, batch_id, rank FROM review_pair AS pair
         WHERE study_id = %(study)s AND vacant
-        AND NOT EXISTS (SELECT 1 FROM review_seat WHERE pair_id = pair.id AND coder_id = %(coder)s)
+        AND NOT EXISTS (
+            SELECT 1 FROM review_seat
+            WHERE pair_id = pair.id AND coder_id = %(coder)s LIMIT 1 OFFSET 0
+        )
         AND narrative_id NOT IN (
             SELECT narrative_id FROM review_assignment
             WHERE coder_id = %(coder)s AND state = 'skipped'

@@ -73,7 +73,10 @@ def measure(installation: Installation, data: Path, rows: int) -> Results:
             browser.sign_in(name, password)
         _coding(coders, results)
         _pages(analyst, results)
-        _under_load(analyst, coders[0], data, results)
+        _under_load(analyst, coders[1:], data, results)
+        if rows == MOST_QUEUED:
+            ahead = _loop(coders[:1], lambda rounds: rounds < 1000)
+            results["loop 1,000 ahead of the team"] = statistics.median(ahead[-50:])
     return results
 
 
@@ -160,26 +163,26 @@ class Analyst(Browser):
         self.request(f"{STUDY}exports/", form, discard=True)
 
 
-def _loop(coder: Browser, more: Callable[[int], bool]) -> list[float]:
-    """Submit six answers and get the next narrative, while `more(rounds so far)`."""
-    sheet, times = coder.open_sheet("twin"), []
-    while sheet and more(len(times)):
-        start = time.perf_counter()
-        sheet = coder.submit(sheet)
+def _loop(coders: list[Browser], more: Callable[[int], bool]) -> list[float]:
+    """In turn, submit six answers and get the next narrative, while `more(rounds so far)`."""
+    sheets, times = [coder.open_sheet("twin") for coder in coders], []
+    while all(sheets) and more(len(times)):
+        turn, start = len(times) % len(coders), time.perf_counter()
+        sheets[turn] = coders[turn].submit(sheets[turn])
         times.append(time.perf_counter() - start)
-    if not sheet:
+    if not all(sheets):
         raise RuntimeError("The queue ran out")
     return times
 
 
 def _coding(coders: list[Browser], results: Results) -> None:
     for coder in coders:
-        _loop(coder, lambda rounds: rounds < 25)  # the shared block
-    alone = _loop(coders[0], lambda rounds: rounds < 200)
+        _loop([coder], lambda rounds: rounds < 25)  # the shared block
+    alone = _loop(coders[:1], lambda rounds: rounds < 200)
     results["loop"], results["loop p95"] = np.percentile(alone, [50, 95])
     start = time.perf_counter()
     with ThreadPoolExecutor(len(coders)) as pool:
-        runs = list(pool.map(lambda coder: _loop(coder, lambda rounds: rounds < 100), coders))
+        runs = list(pool.map(lambda coder: _loop([coder], lambda rounds: rounds < 100), coders))
     results["team per second"] = sum(map(len, runs)) / (time.perf_counter() - start)
     results["team p95"] = np.percentile(np.concatenate(runs), 95)
     url = f"http://127.0.0.1:{coders[0].port}{STUDY}code/"
@@ -205,7 +208,8 @@ def _pages(analyst: Analyst, results: Results) -> None:
         results.time(f"API export {kind}", analyst.request, address, None, analyst.bearer, True)
 
 
-def _under_load(analyst: Analyst, coder: Browser, data: Path, results: Results) -> None:
+def _under_load(analyst: Analyst, coders: list[Browser], data: Path, results: Results) -> None:
+    results["loop p95 idle"] = np.percentile(_loop(coders, lambda rounds: rounds < 200), 95)
     results.time("API import", analyst.import_twin, data, "second")
     loads = {
         "import": lambda: analyst.import_twin(data, "third"),
@@ -215,6 +219,6 @@ def _under_load(analyst: Analyst, coder: Browser, data: Path, results: Results) 
     for name, load in loads.items():
         with ThreadPoolExecutor(1) as pool:
             working = pool.submit(load)
-            times = _loop(coder, lambda rounds, busy=working: rounds < 20 or not busy.done())
+            times = _loop(coders, lambda rounds, busy=working: rounds < 20 or not busy.done())
             working.result()
         results[f"loop p95 during {name}"] = np.percentile(times, 95)

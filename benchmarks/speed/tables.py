@@ -17,7 +17,7 @@ def _targets(at: Callable[[int], Figures], peer: Figures) -> dict[str, Callable[
         return lambda: peer[name] / at(PEER)[name]
 
     def under(load: str) -> Callable[[], float]:
-        return lambda: at(LARGE)[f"loop p95 during {load}"] / at(LARGE)["loop p95"]
+        return lambda: at(LARGE)[f"loop p95 during {load}"] / at(LARGE)["loop p95 idle"]
 
     return {
         "Submit and get the next narrative | 20× Label Studio": sooner("loop"),
