@@ -90,8 +90,14 @@ def insert_rows(
         for field in others
     )
     columns = [connection.ops.quote_name(name) for name in (*names, *(f.attname for f in others))]
-    marks = ", ".join(["%s"] * len(columns))
-    statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({marks})"
-    if values := [row + rest for row in rows]:
-        with connection.cursor() as cursor:
-            cursor.executemany(statement, values)
+    target = f"{model._meta.db_table} ({', '.join(columns)})"
+    if not (values := [row + rest for row in rows]):
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in values:
+                    copy.write_row(row)
+        else:
+            marks = ", ".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", values)

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
-from coding.database import prepare_database
+from coding.database import prepare_database, refresh_statistics
 from coding.errors import Refusal
 from coding.faults import explain
 from coding.studies import find_study
@@ -27,6 +27,8 @@ class Command(BaseCommand):
             if self.needs_database:
                 prepare_database()
             self.perform(**options)
+            if self.needs_database:
+                refresh_statistics()
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
         except OSError as error:

@@ -1,9 +1,9 @@
-"""Sharing the database: who migrates it, and whose turn it is to write."""
+"""Sharing the database: who migrates it, whose turn it is to write, and its statistics."""
 
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 
 from django.conf import settings
 from django.core.management import call_command
@@ -11,7 +11,13 @@ from django.db import connection, transaction
 from filelock import FileLock
 
 from coding.backups import automatic_backup, pending_migrations
+from coding.faults import DATABASE_FAULTS
 
+DOUBLED_TABLES = """
+    SELECT oid::regclass::text FROM pg_class
+    WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+    AND pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages + 16
+"""
 _writer = threading.Lock()
 
 
@@ -23,6 +29,15 @@ def transaction_in_turn() -> Iterator[None]:
     """
     with _writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
+
+
+def refresh_statistics() -> None:
+    """After bulk work. PostgreSQL can take minutes to notice it, and until then plans badly."""
+    if connection.vendor == "postgresql":
+        with suppress(*DATABASE_FAULTS), connection.cursor() as cursor:
+            cursor.execute(DOUBLED_TABLES)
+            for (table,) in cursor.fetchall():
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def prepare_database() -> None:

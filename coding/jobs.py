@@ -24,6 +24,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_q.tasks import async_task
 
+from coding.database import refresh_statistics
 from coding.errors import Refusal
 from coding.faults import DATABASE_AWAY, DATABASE_FAULTS, explain
 from coding.models.jobs import Job
@@ -100,6 +101,7 @@ def run_job(job_id: int) -> None:
     mine = Job.objects.filter(pk=job_id, state=Job.State.RUNNING, claim=claim)
     with _heartbeat(mine):
         outcome = _take_turn(mine.get(), mine)
+        refresh_statistics()
         # A restarting database or a full disk may clear. If not, the sweeper takes over.
         for _ in range(settings.JOB_SILENCE_SECONDS):
             try:

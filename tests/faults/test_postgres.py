@@ -57,3 +57,12 @@ def test_fifty_coders_share_two_web_processes_and_two_clusters(install, postgres
     assert 0 < ruled == site.value("SELECT count(*) FROM review_ruling")
     wait_for(lambda: not site.value("SELECT count(*) FROM django_q_ormq"))
     assert site.value("SELECT count(*) FROM coding_event WHERE action = 'noted'") == 20
+
+
+def test_statistics_follow_bulk_work_without_waiting_for_autovacuum(install, postgres):
+    site = install(postgres.new_database())
+    site.seed(narratives=2000, hours=20)
+    site.run("export", "crashes", "queue", "--output", site.home / "queue.csv")
+    analysed = "SELECT last_analyze IS NOT NULL FROM pg_stat_user_tables WHERE relname = '{}'"
+    assert wait_for(lambda: site.value(analysed.format("review_pair")), 20)
+    assert not site.value(analysed.format("review_ruling"))
