@@ -68,6 +68,7 @@ def audit_table(
 
 def _read(path: Path, chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
     pieces: list[pa.Table] = []
+    spellings: dict[str, dict[str, str]] = {"stratum": {}, "question": {}}
     with open_table(path, FIELDS, chosen=chosen.values()) as table:
         matched = match_columns(table, FIELDS, chosen)
         for batch in table.batches(matched):
@@ -75,10 +76,12 @@ def _read(path: Path, chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[s
                 raise Refusal(f"{path.name} has more than {MOST_ROWS:,} rows, which is the limit.")
             cells = batch.cells
             piece = {"p": values.probabilities(cells["p"]), "label": values.yes_no(cells["label"])}
-            piece |= {key: values.texts(cells[key]) for key in KEYS if key in cells}
+            piece |= {k: values.groups(cells[k], spellings[k]) for k in spellings if k in cells}
+            if "cluster" in cells:
+                piece["cluster"] = values.texts(cells["cluster"])
             piece |= {k: values.numbers(cells[k]) for k in ("weight", "stratum_size") if k in cells}
             for key in cells.keys() - {"label", "weight"}:
-                empty = pc.equal(piece[key], "") if key in KEYS else piece[key].is_null()
+                empty = pc.equal(piece[key], "") if key == "cluster" else piece[key].is_null()
                 cells[key].reject(empty, "is missing.")
             if "weight" in cells:
                 weight, label = piece["weight"], piece["label"]

@@ -16,6 +16,7 @@ from doubleread.demo.home import isolate
 def main() -> None:
     # At the default of 700, a fifth of an import's time goes on looking for cycles.
     gc.set_threshold(50_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if sys.argv[1:2] == ["demo"]:
         isolate()
     os.environ["DJANGO_SETTINGS_MODULE"] = "doubleread.settings"

@@ -79,18 +79,9 @@ def load_narratives(importing: Importing) -> Imported:
 
 def _parsed(batch: Batch, name: str, severities: dict[str, str]) -> pa.Array:
     if name == "severity":
-        return _severities(batch[name], severities)
+        return values.groups(batch[name], severities)
     parsers = {"id": values.ids, "text": values.texts, "year": values.years, "random": random_marks}
     return parsers.get(name, values.yes_no)(batch[name])
-
-
-def _severities(cells: values.Cells, spellings: dict[str, str]) -> pa.Array:
-    """Fatal and FATAL are one group, under the spelling that came first."""
-    text = values.texts(cells)
-    cells.reject(long := pc.greater(pc.utf8_length(text), 100), "is too long for a severity.")
-    encoded = pc.if_else(long, "", text).dictionary_encode()
-    words = [spellings.setdefault(w.casefold(), w) or None for w in encoded.dictionary.to_pylist()]
-    return pa.array(words, pa.string()).take(encoded.indices)
 
 
 def _positions(load: Load, ids: pa.Array) -> Rows:

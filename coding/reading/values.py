@@ -92,6 +92,15 @@ def texts(cells: Cells) -> pa.Array:
     return text
 
 
+def groups(cells: Cells, spellings: dict[str, str]) -> pa.Array:
+    """Fatal and FATAL are one group, under the spelling that came first. Empty is missing."""
+    text = texts(cells)
+    cells.reject(long := pc.greater(pc.utf8_length(text), 100), "is over 100 characters long.")
+    encoded = pc.if_else(long, "", text).dictionary_encode()
+    words = [spellings.setdefault(w.casefold(), w) or None for w in encoded.dictionary.to_pylist()]
+    return pa.array(words, pa.string()).take(encoded.indices)
+
+
 def ids(cells: Cells) -> pa.Array:
     """Ids as text: 000123 keeps its zeros, and the 123.0 of a data frame is 123."""
     text = texts(cells)

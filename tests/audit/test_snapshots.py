@@ -232,6 +232,15 @@ def test_a_bare_table_is_read_as_people_save_it(tmp_path):
     assert "Score for p" in (tmp_path / "r.html").read_text("utf-8")
 
 
+def test_letter_case_splits_no_stratum_or_question_of_a_bare_table(tmp_path):
+    rows = "p,label,stratum,question\n.9,1,high,ice\n.8,0,high,ice\n.7,1,{},{}\n.1,0,low,ice\n"
+    printed = []
+    for spelt in [("high", "ice"), ("HIGH", "Ice")]:
+        (tmp_path / "t.csv").write_text(rows.format(*spelt))
+        printed.append(command("audit_table", tmp_path / "t.csv"))
+    assert printed[0] == printed[1] and "0.667 (" in printed[0]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
