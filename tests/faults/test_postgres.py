@@ -61,6 +61,8 @@ def test_fifty_coders_share_two_web_processes_and_two_clusters(install, postgres
 
 def test_statistics_follow_bulk_work_without_waiting_for_autovacuum(install, postgres):
     site = install(postgres.new_database())
+    site.python("")  # makes the tables
+    site.query("ALTER TABLE review_pair SET (autovacuum_enabled = false)")
     site.seed(narratives=2000, hours=20)
     site.run("export", "crashes", "queue", "--output", site.home / "queue.csv")
     analysed = "SELECT last_analyze IS NOT NULL FROM pg_stat_user_tables WHERE relname = '{}'"
