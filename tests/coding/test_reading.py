@@ -137,7 +137,7 @@ def test_every_ragged_row_is_listed():
         ('[{"id": 1}]', "JSON Lines"),
         ('{"id": 1, "text": "a"}\n{"id": 2,\n', "row 2"),
         ("id,text\n1.23457E+11,a\n", "rounded"),
-        (gzip.compress(b"id,text\n" + b"1,a\n" * 99)[:-12], "cut short"),
+        (gzip.compress(b"id,text\n" + b"1,a\n" * 99, mtime=0)[:-12], "cut short"),
         (b"PAR1 and no more", "damaged"),
         (b"PK\3\4 and no more", "damaged"),
     ],
