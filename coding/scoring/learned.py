@@ -119,7 +119,7 @@ def _fit(x: sparse.csr_array, y: NDArray[np.bool_]) -> Floats:
     yes, no, share = y @ x, ~y @ x, y.mean()
     ratio = np.log((yes + 2 * share) / share) - np.log((no + 2 * (1 - share)) / (1 - share))
     scaled = sparse.csr_array((ratio[x.indices], x.indices, x.indptr), x.shape)
-    fit = LogisticRegression(solver="liblinear", intercept_scaling=10, tol=1e-3)
+    fit = LogisticRegression(solver="newton-cg")
     # A weight on every example loosens the penalty alike in all versions of scikit-learn.
     fit.fit(scaled, y, np.full(len(y), STRENGTH))
     return np.r_[fit.coef_[0] * ratio, fit.intercept_]
