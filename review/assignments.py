@@ -21,8 +21,9 @@ from review.settling import seats_of, settle, with_narratives
 LEASE = timedelta(minutes=30)
 LONGEST_NOTE = 2000
 # The first 48 pairs that are open to a coder, with whoever is seated on them. It is SQL because
-# the ORM takes ten times longer to build it than the database takes to answer. The OFFSET makes
-# PostgreSQL look each pair up by index; with stale statistics it would compare it to every seat.
+# the ORM takes ten times longer to build it than the database takes to answer. The OFFSET and
+# the `+ 0` make PostgreSQL find seats by their pair. Where its statistics know nothing of a coder
+# yet, it would go through all of that coder's seats for every pair.
 HEAD_OF_QUEUE = """
     SELECT head.narrative_id, head.priority, seat.coder_id
     FROM (
@@ -30,7 +31,7 @@ HEAD_OF_QUEUE = """
         WHERE study_id = %(study)s AND vacant
         AND NOT EXISTS (
             SELECT 1 FROM review_seat
-            WHERE pair_id = pair.id AND coder_id = %(coder)s LIMIT 1 OFFSET 0
+            WHERE pair_id = pair.id AND coder_id + 0 = %(coder)s LIMIT 1 OFFSET 0
         )
         AND narrative_id NOT IN (
             SELECT narrative_id FROM review_assignment
