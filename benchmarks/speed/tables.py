@@ -34,6 +34,9 @@ def _targets(at: Callable[[int], Figures], peer: Figures) -> dict[str, Callable[
         "Import by command, 100,000 rows | 20× Label Studio": lambda: (
             peer["import"] / _imported(at(PEER))
         ),
+        "Import by API, rows a second at 5,000,000 | 20× Label Studio": lambda: (
+            peer["import"] / PEER * LARGE / at(LARGE)["API import"]
+        ),
         "Import by command, rows a second at 5,000,000 | 20× Label Studio": lambda: (
             peer["import"] / PEER * LARGE / _imported(at(LARGE))
         ),
