@@ -9,6 +9,7 @@ from tqdm import tqdm
 from coding.database import prepare_database, refresh_statistics
 from coding.errors import Refusal
 from coding.faults import explain
+from coding.signals import reading_begins
 from coding.studies import find_study
 
 
@@ -61,4 +62,6 @@ class StudyCommand(Command):
         raise NotImplementedError
 
     def perform(self, study: str, **options: Any) -> None:
-        self.perform_on(find_study(study), **options)
+        found = find_study(study)
+        reading_begins.send(type(self), study=found)
+        self.perform_on(found, **options)

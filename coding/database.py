@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
@@ -31,9 +32,15 @@ def transaction_in_turn() -> Iterator[None]:
         yield
 
 
+def give_way() -> None:
+    """Between the transactions of bulk work. SQLite's waiting writers look in at this interval."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(0.025)
+
+
 def refresh_statistics() -> None:
     """After bulk work. PostgreSQL can take minutes to notice it, and until then plans badly."""
-    if connection.vendor == "postgresql":
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
         with suppress(*DATABASE_FAULTS), connection.cursor() as cursor:
             cursor.execute(DOUBLED_TABLES)
             for (table,) in cursor.fetchall():

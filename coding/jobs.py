@@ -29,6 +29,7 @@ from coding.errors import Refusal
 from coding.faults import DATABASE_AWAY, DATABASE_FAULTS, explain
 from coding.models.jobs import Job
 from coding.models.studies import Study
+from coding.signals import reading_begins
 
 logger = logging.getLogger(__name__)
 SECONDS_BETWEEN_REPORTS = 0.5
@@ -126,6 +127,7 @@ def _take_turn(job: Job, mine: QuerySet[Job]) -> dict[str, Any]:
                 raise Cancelled if mine.exists() else Interrupted
 
     try:
+        reading_begins.send(Job, study=job.study)
         result = import_string(job.work)(job, progress, **job.parameters) or {}
     except Interrupted:
         return {**_requeued(), "message": ""}

@@ -8,7 +8,6 @@ import numpy as np
 from django.db import transaction
 
 from coding.bulk import insert_rows
-from coding.errors import Refusal
 from coding.models.corpus import Narrative, Run
 from coding.models.studies import PRIVACY_SCREEN, Study
 from coding.redaction import redact
@@ -87,8 +86,7 @@ def _current_ids(study: Study, positions: Sequence[int]) -> dict[int, int]:
 def _save(store: Store, narratives: list[Narrative]) -> None:
     store.study.lock()
     # Text that was amended or erased since it was read must not come back as a row.
-    if Store(store.study).blocks.get("text") != store.blocks.get("text"):
-        raise Refusal("The study’s narratives changed meanwhile. Run this again.")
+    store.check_text()
     narratives_needed.send(Narrative, study=store.study, narratives=narratives)
     made_meanwhile = _current_ids(store.study, [narrative.position for narrative in narratives])
     names = ("position", "key", "original", "status", "withheld_reason")

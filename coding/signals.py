@@ -1,4 +1,4 @@
-"""How a lower layer tells a higher one. Each is sent inside the change's transaction."""
+"""How a lower layer tells a higher one. A change is told inside its transaction."""
 
 from django.dispatch import Signal
 
@@ -8,3 +8,5 @@ narratives_needed = Signal()
 narratives_changed = Signal()
 # study, pairs: the `Pair` objects whose status or label has changed.
 labels_changed = Signal()
+# study: a command, a job or an export is about to read it. Finish any accepted import first.
+reading_begins = Signal()

@@ -123,6 +123,11 @@ class Store:
                 positions[span] = np.append(present, -1)[np.asarray(found.fill_null(-1))]
         return positions
 
+    def check_text(self) -> None:
+        """Under the study's lock: refuse if a text was amended or erased since this was made."""
+        if Store(self.study).blocks.get("text") != self.blocks.get("text"):
+            raise Refusal("The study’s narratives changed meanwhile. Run this again.")
+
     def pin(self, pin: str, names: Iterable[str]) -> None:
         """Keep these columns as they are now, for `Store(..., pin=pin)`. No data is copied."""
         Column.objects.bulk_create(

@@ -7,9 +7,11 @@ class ReviewConfig(AppConfig):
     name = "review"
 
     def ready(self) -> None:
-        from coding.signals import narratives_changed
-        from review.settling import follow_narratives
+        from coding.signals import narratives_changed, reading_begins
+        from review import backlog
+        from review.settling import settle_narratives
 
-        narratives_changed.connect(follow_narratives)
+        narratives_changed.connect(settle_narratives)
+        reading_begins.connect(backlog.clear)
         import_module("review.routing.receivers")
         import_module("review.imports")

@@ -8,16 +8,17 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Q
 
-from coding.bulk import insert_rows
+from coding.bulk import insert_rows, read_rows
 from coding.codebooks import current_questions, presence_questions
+from coding.database import give_way, refresh_statistics
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
 from coding.models.studies import Question, Study
 from coding.narratives import narrative_ids
-from review.models.work import SHARED_PRIORITY, Assignment, Batch, Pair, Seat
+from review.models.work import SHARED_PRIORITY, Assignment, Batch, Pair
 from review.pace import Pace, choose_fillers
-from review.settling import load_pairs, settle
+from review.settling import seats_of, settle_narratives
 
 NARRATIVES_PER_TRANSACTION = 100
 
@@ -50,17 +51,20 @@ def enqueue(
     for position, question in wanted:
         asked[int(position)].append(int(question))
     narratives = narrative_ids(study, list(asked))
-    queuer = _Queuer(batch, seed, fillers)
+    queuer = Queuer(batch, seed, fillers)
     positions = list(asked)
     ids: dict[PairKey, int] = {}
     for start in range(0, len(positions), NARRATIVES_PER_TRANSACTION):
         part = positions[start : start + NARRATIVES_PER_TRANSACTION]
         pairs = queuer.add({narratives[position]: asked[position] for position in part})
         ids |= {(at, q): pairs[narratives[at], q] for at in part for q in asked[at]}
+        if start + NARRATIVES_PER_TRANSACTION < len(positions):
+            give_way()
+    refresh_statistics()
     return ids
 
 
-class _Queuer:
+class Queuer:
     def __init__(self, batch: Batch, seed: int, fillers: bool) -> None:
         self.batch, self.study = batch, batch.study
         self.fillable = [question.pk for question in presence_questions(self.study)]
@@ -75,9 +79,9 @@ class _Queuer:
         batch, study = self.batch, self.study
         study.lock()
         batch.refresh_from_db()
-        found = Pair.objects.filter(narrative__in=asked)
+        found = read_rows(Pair, "narrative_id", asked)
         existing = {(pair.narrative_id, pair.question_id): pair for pair in found}
-        begun = set(Seat.objects.filter(pair__in=found).values_list("pair", flat=True))
+        begun = {pair for pair, seats in seats_of(found).items() if seats}
         new = {n: {q for q in asked[n] if (n, q) not in existing} for n in asked}
         new = {narrative: questions for narrative, questions in new.items() if questions}
         for narrative, question in self._fillers(new, existing, begun):
@@ -105,10 +109,11 @@ class _Queuer:
         batch.open_count += len(made)
         batch.save(update_fields=["narrative_count", "pair_count", "open_count"])
         if held_back:
-            settle(study, load_pairs(Pair.objects.filter(narrative__in=held_back)))
+            settle_narratives(study, held_back)
         waiting = (existing.get((n, q)) for n in asked for q in asked[n])
         self._hurry([p for p in waiting if p and p.priority > batch.priority])
-        return {(n, q): pk for n, q, pk in found.values_list("narrative", "question", "pk")}
+        queued = Pair.objects.filter(narrative__in=asked)
+        return {(n, q): pk for n, q, pk in queued.values_list("narrative", "question", "pk")}
 
     def _fillers(
         self, new: Mapping[int, set[int]], existing: Mapping[tuple[int, int], Pair], begun: set[int]

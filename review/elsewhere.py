@@ -1,7 +1,7 @@
-"""Recording many verdicts that members of the study coded outside Doubleread."""
+"""Checking and accepting many verdicts that members of the study coded outside Doubleread."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -11,12 +11,14 @@ from coding.errors import Refusal
 from coding.models.corpus import Narrative
 from coding.models.studies import Member, Question, Study
 from coding.narratives import narrative_ids
-from review.batches import PairKey, details_by_gate, enqueue
-from review.models.work import Batch, Pair
-from review.settling import seats_of, with_narratives
-from review.verdicts import Answer, implied_detail, record
+from coding.store import Store
+from review import backlog
+from review.batches import details_by_gate
+from review.models.work import Pair
+from review.settling import seats_of
+from review.verdicts import implied_detail
 
-NARRATIVES_AT_ONCE = 250
+NARRATIVES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -41,74 +43,91 @@ def record_coded(*, study: Study, verdicts: Sequence[Coded]) -> int:
     A coder's differing verdict on a pair is a correction. A pair that no batch has asked for
     joins a batch of its own, and never the weighted reference.
     """
-    return prepare(study, verdicts).record()
+    checked = check(study, verdicts)
+    checked.accept()
+    backlog.clear(study)
+    return checked.count
 
 
 @dataclass(frozen=True)
-class Prepared:
-    study: Study
-    # By narrative id, question id and coder id: the verdict's index and value.
-    said: dict[int, dict[int, dict[int, tuple[int, str]]]]
-    # Those that a file states, as opposed to a gate's no implying them.
-    stated: dict[tuple[int, int], PairKey]
+class Checked:
+    """The verdicts that say something new, and the texts that they were checked against."""
+
+    store: Store
+    count: int
+    parts: list[str]
 
     @transaction.atomic
-    def record(self) -> int:
-        self.study.lock()
-        written, causes, narratives = 0, {}, list(self.said)
-        for start in range(0, len(narratives), NARRATIVES_AT_ONCE):
-            pairs = self._pairs(narratives[start : start + NARRATIVES_AT_ONCE])
-            seating, answers = seats_of(pairs), []
-            for pair in pairs:
-                coders = {seat.coder_id for seat in seating[pair.pk] if seat.value}
-                for coder, (index, value) in self.said[pair.narrative_id][pair.question_id].items():
-                    if coder not in coders and not pair.shared and len(coders) >= pair.coders:
-                        causes[index] = f"This pair already has its {pair.coders} coders."
-                    elif pair.narrative.status == "erased":
-                        causes[index] = "This narrative has no text."
-                    else:
-                        coders.add(coder)
-                        answers.append(Answer(pair, coder, value))
-            written += record(self.study, answers, seating)
-        if causes:
-            raise Rejected(causes)
-        return written
-
-    def _pairs(self, narratives: list[int]) -> list[Pair]:
-        if Narrative.objects.filter(pk__in=narratives, stale=True).exists():
-            raise Refusal("The study’s narratives changed meanwhile. Run this again.")
-        pairs = read_rows(Pair, "narrative_id", narratives)
-        known = {(pair.narrative_id, pair.question_id) for pair in pairs}
-        unknown = ((n, q) for n in narratives for q in self.said[n] if (n, q) not in known)
-        if unasked := [self.stated[key] for key in unknown if key in self.stated]:
-            batch, _ = Batch.objects.get_or_create(
-                study=self.study,
-                purpose=Batch.Purpose.IMPORTED,
-                defaults={"name": "Coded elsewhere", "priority": Batch.Priority.LOW},
-            )
-            enqueue(batch=batch, wanted=unasked, fillers=False)
-            pairs = read_rows(Pair, "narrative_id", narratives)
-        return with_narratives([p for p in pairs if p.question_id in self.said[p.narrative_id]])
+    def accept(self) -> None:
+        """From here on all of them will be recorded, whatever happens to this process."""
+        self.store.study.lock()
+        self.store.check_text()
+        backlog.add(self.store.study, self.parts)
 
 
-def prepare(study: Study, verdicts: Sequence[Coded]) -> Prepared:
+def check(study: Study, verdicts: Sequence[Coded]) -> Checked:
     """All that needs no lock. Call it outside a transaction, since coders wait for that."""
     if causes := _faults(verdicts):
         raise Rejected(causes)
-    ids = narrative_ids(study, sorted({verdict.position for verdict in verdicts}))
-    prepared, details = (
-        Prepared(study, defaultdict(lambda: defaultdict(dict)), {}),
-        details_by_gate(study),
-    )
-    for index, verdict in enumerate(verdicts):
-        narrative, question = ids[verdict.position], verdict.question.pk
-        prepared.said[narrative][question][verdict.coder.pk] = index, verdict.value
-        prepared.stated[narrative, question] = verdict.position, question
-    for index, verdict in enumerate(verdicts):
-        for detail in details.get(verdict.question.pk, ()):
-            if implied := implied_detail(detail, verdict.value):
-                prepared.said[ids[verdict.position]][detail.pk][verdict.coder.pk] = index, implied
-    return prepared
+    backlog.clear(study)
+    store, checking = Store(study), _Checking(study, verdicts)
+    news = list(checking.news())
+    if checking.causes:
+        raise Rejected(checking.causes)
+    return Checked(store, len(news), backlog.split(news))
+
+
+class _Checking:
+    def __init__(self, study: Study, verdicts: Sequence[Coded]) -> None:
+        self.study, self.causes = study, dict[int, str]()
+        # By narrative id, question id and coder id: the verdict's index and value.
+        self.said: dict[int, dict[int, dict[int, tuple[int, str]]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )
+        ids = narrative_ids(study, sorted({verdict.position for verdict in verdicts}))
+        for index, verdict in enumerate(verdicts):
+            coders = self.said[ids[verdict.position]][verdict.question.pk]
+            coders[verdict.coder.pk] = index, verdict.value
+        self.stated = {narrative: set(questions) for narrative, questions in self.said.items()}
+        self.details = details_by_gate(study)
+        for index, verdict in enumerate(verdicts):
+            for detail in self.details.get(verdict.question.pk, ()):
+                if implied := implied_detail(detail, verdict.value):
+                    self.said[ids[verdict.position]][detail.pk][verdict.coder.pk] = index, implied
+
+    def news(self) -> Iterator[backlog.Entry]:
+        ids = list(self.said)
+        for start in range(0, len(ids), NARRATIVES_AT_ONCE):
+            part = ids[start : start + NARRATIVES_AT_ONCE]
+            pairs = read_rows(Pair, "narrative_id", part)
+            seating = seats_of(pairs)
+            existing: dict[int, dict[int, tuple[int | None, dict[int, str]]]] = defaultdict(dict)
+            for pair in pairs:
+                given = {seat.coder_id: seat.value for seat in seating[pair.pk] if seat.value}
+                places = None if pair.shared else pair.coders
+                existing[pair.narrative_id][pair.question_id] = places, given
+            textless = Narrative.objects.filter(pk__in=part, status=Narrative.Status.ERASED)
+            erased = set(textless.values_list("pk", flat=True))
+            for narrative in part:
+                yield from self._news_of(narrative, existing[narrative], narrative in erased)
+
+    def _news_of(
+        self, narrative: int, pairs: dict[int, tuple[int | None, dict[int, str]]], erased: bool
+    ) -> Iterator[backlog.Entry]:
+        """`pairs` has, by question id, the number of places and each coder's answer so far."""
+        # What a gate's no implies is kept only where its detail question is, or will be, asked.
+        for question in self.stated[narrative] - pairs.keys():
+            for asked in (question, *(detail.pk for detail in self.details.get(question, ()))):
+                pairs.setdefault(asked, (self.study.coders_per_pair, {}))
+        for question, (places, given) in sorted(pairs.items()):
+            for coder, (index, value) in self.said[narrative].get(question, {}).items():
+                if coder not in given and places and len(given) >= places:
+                    self.causes[index] = f"This pair already has its {places} coders."
+                elif erased:
+                    self.causes[index] = "This narrative has no text."
+                elif given.get(coder) != value:
+                    given[coder] = value
+                    yield narrative, question, coder, value
 
 
 def _faults(verdicts: Sequence[Coded]) -> dict[int, str]:

@@ -11,18 +11,21 @@ from django.dispatch import receiver
 
 from coding.codebooks import current_questions
 from coding.errors import Refusal
+from coding.faults import DATABASE_FAULTS, explain
 from coding.imports.importing import ID, Imported, Importing, Kind, counted
 from coding.imports.kinds import KINDS
 from coding.imports.signals import data_changed, narratives_erased
 from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
 from coding.reading import Field, key, values
 from coding.store import Store
-from review.elsewhere import Coded, Rejected, prepare
+from review import backlog
+from review.elsewhere import Coded, Rejected, check
 from review.models.routes import Route
 from review.models.work import Assignment, Pair, Ruling, Seat, Verdict
 
-# They are recorded in one transaction, for which coders wait.
+# They are checked together, in memory.
 MOST_ROWS = 250_000
+UNFINISHED = "The file was accepted: its verdicts will be recorded before any audit or export."
 FIELDS = [
     ID,
     Field("question", ("question", "variable"), required=True),
@@ -56,16 +59,22 @@ def load_verdicts(importing: Importing) -> Imported:
     kept = (positions >= 0) & ~stale
     rows, verdicts = rows[kept], list(compress(verdicts, kept))
     try:
-        prepared = prepare(study, verdicts)
-        importing.saving(0.2)
-        with transaction.atomic():
-            written = prepared.record()
-            summary = f"Imported {counted(written, 'verdict')}."
-            return importing.finish("imported verdicts", summary, changed=bool(written))
+        checked = check(study, verdicts)
     except Rejected as rejected:
         problems.add(rows[list(rejected.causes)], list(rejected.causes.values()))
         problems.check()
         raise
+    importing.saving(0.2)
+    with transaction.atomic():
+        checked.accept()
+        summary = f"Imported {counted(checked.count, 'verdict')}."
+        imported = importing.finish("imported verdicts", summary, changed=bool(checked.count))
+    try:
+        backlog.clear(study)
+    except DATABASE_FAULTS as fault:
+        cause = explain(fault) or "It failed unexpectedly."
+        raise Refusal(f"{cause} {UNFINISHED}") from fault
+    return imported
 
 
 def _read(importing: Importing) -> Iterator[tuple[int, str, Question, Member, str]]:

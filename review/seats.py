@@ -7,7 +7,7 @@ from operator import attrgetter
 from coding.bulk import insert_rows, make_row
 from coding.models.studies import Study
 from review.models.work import Assignment, Pair, Seat
-from review.settling import load_pairs, settle
+from review.settling import settle_narratives
 
 
 def new_seat(pair: Pair, seats: list[Seat], coder_id: int) -> Seat | None:
@@ -34,4 +34,4 @@ def release(study: Study, assignments: Sequence[Assignment]) -> None:
             pair__in=assignment.pair_ids, coder=assignment.coder_id, value=""
         ).delete()
         Assignment.objects.filter(pk=assignment.pk).update(state=Assignment.State.RELEASED)
-        settle(study, load_pairs(Pair.objects.filter(pk__in=assignment.pair_ids)))
+        settle_narratives(study, [assignment.narrative_id])

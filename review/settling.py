@@ -1,10 +1,8 @@
 """From a pair's seats and ruling to its status and label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeVar
-
-from django.db.models import QuerySet
 
 from coding.bulk import increase, read_rows, update_rows
 from coding.models.corpus import Narrative
@@ -14,11 +12,6 @@ from review.models.work import Assignment, Batch, Pair, Seat
 
 Seating = dict[int, list[Seat]]
 Read = TypeVar("Read", Pair, Assignment)
-
-
-def load_pairs(pairs: QuerySet[Pair]) -> list[Pair]:
-    """Pairs as `settle` needs them. Load them under the study's lock."""
-    return list(pairs.select_related("narrative"))
 
 
 def with_narratives(rows: list[Read]) -> list[Read]:
@@ -84,6 +77,6 @@ def announce(study: Study, pairs: Sequence[Pair]) -> None:
     labels_changed.send(Pair, study=study, pairs=pairs)
 
 
-def follow_narratives(study: Study, narrative_ids: list[int], **_: Any) -> None:
+def settle_narratives(study: Study, narrative_ids: Collection[int], **_: Any) -> None:
     """Receives `narratives_changed`."""
-    settle(study, load_pairs(Pair.objects.filter(narrative__in=narrative_ids)))
+    settle(study, with_narratives(read_rows(Pair, "narrative_id", narrative_ids)))

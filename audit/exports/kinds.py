@@ -14,6 +14,7 @@ from coding.models.corpus import Run
 from coding.models.studies import Study
 from coding.progress import Progress, unwatched
 from coding.runs import find_run
+from coding.signals import reading_begins
 from review.models.routes import Route
 from review.models.samples import Sample
 from review.samples import find_sample
@@ -77,6 +78,7 @@ def export(
     if deidentified and kind != "reference":
         raise Refusal("Only the reference has a de-identified variant.")
     form = format_of(file_name)
+    reading_begins.send(Export, study=study)
     if kind == "reference":
         drawn, scored = _sample_and_run(study, sample, run)
         sheet = reference.reference(drawn, scored, deidentified)

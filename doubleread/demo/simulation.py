@@ -12,7 +12,6 @@ from review.assignments import next_assignment
 from review.elsewhere import Coded, record_coded
 from review.models.work import Pair, Seat
 from review.rulings import disputes, rule
-from review.settling import load_pairs
 from review.verdicts import submit
 
 # The chance of a wrong or unclear answer, which a coder's carelessness multiplies.
@@ -40,9 +39,8 @@ class Team:
         """Code this share of the queue at once, which is many times quicker than by turns."""
         waiting = Pair.objects.filter(study=self.study, status=Pair.Status.OPEN)
         by_narrative = defaultdict(list)
-        for pair in load_pairs(
-            waiting.order_by("batch", "rank", "pk").prefetch_related("question")
-        ):
+        in_order = waiting.order_by("batch", "rank", "pk")
+        for pair in in_order.select_related("narrative").prefetch_related("question"):
             by_narrative[pair.narrative.position].append(pair)
         seated = set(Seat.objects.filter(pair__in=waiting).values_list("pair", "coder"))
         verdicts = []

@@ -154,6 +154,13 @@ class Verdict(models.Model):
     created = models.DateTimeField(auto_now_add=True)
 
 
+class Backlog(models.Model):
+    """Some verdicts of a file that has been accepted, until `review.backlog` has recorded them."""
+
+    study = models.ForeignKey(Study, models.CASCADE)
+    entries = models.TextField()
+
+
 class Ruling(models.Model):
     """Never changed. The latest for a pair stands, and one with no value reopens it."""
 

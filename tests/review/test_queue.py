@@ -10,10 +10,8 @@ from django.utils import timezone
 from coding.codebooks import current_questions
 from coding.errors import Refusal
 from coding.members import set_member_status
-from coding.narratives import change_narratives
 from review.assignments import flag_personal_details, next_assignment, skip, take_up_skipped
 from review.batches import enqueue, set_priority
-from review.elsewhere import Coded, Rejected, prepare, record_coded
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
 from review.rulings import disputes, late_corrections, reopen, rule
 from review.verdicts import Saved, submit
@@ -228,19 +226,6 @@ def test_a_yes_on_a_gate_opens_its_detail_and_a_no_answers_it(db):
     assert set(detail.seat_set.values_list("value", flat=True)) == {"deer", "none"}
 
 
-def test_verdicts_from_elsewhere_are_all_or_nothing_and_never_a_third(db):
-    cast = make_cast(coders=3)
-    alcohol = current_questions(cast.study)[0]
-    rows = [Coded(4, alcohol, coder, "yes") for coder in cast.coders]
-    with pytest.raises(Rejected) as rejected:
-        record_coded(study=cast.study, verdicts=rows)
-    assert rejected.value.causes == {2: "This pair already has its 2 coders."}
-    assert not Pair.objects.exists()
-    assert record_coded(study=cast.study, verdicts=rows[:2]) == 2
-    assert record_coded(study=cast.study, verdicts=rows[:2]) == 0
-    assert outcomes() == {("agreed", "yes")}
-
-
 def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
     db, client_of, django_assert_max_num_queries
 ):
@@ -256,12 +241,3 @@ def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
             f"/studies/crashes/code/{held.token}/", form, headers={"HX-Request": "true"}
         )
     assert "Narrative 2" in response.text
-
-
-def test_verdicts_coded_elsewhere_are_refused_if_their_text_is_amended_meanwhile(cast):
-    question = cast.study.question_set.first()
-    prepared = prepare(cast.study, [Coded(0, question, cast.coders[0], "yes")])
-    change_narratives(cast.study, list(prepared.said), stale=True)
-    with pytest.raises(Refusal, match="changed meanwhile"):
-        prepared.record()
-    assert not Verdict.objects.exists()

@@ -1,0 +1,105 @@
+"""Recording accepted verdicts a few at a time, so that coders work on meanwhile.
+
+A part leaves the backlog in the transaction that records it, so any number of processes may
+clear it, and none twice. Every command, job and export does so before it reads the study.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from coding.bulk import insert_rows, read_rows
+from coding.database import give_way, refresh_statistics
+from coding.jobs import start_job
+from coding.models.corpus import Narrative
+from coding.models.jobs import Job
+from coding.models.studies import Study
+from coding.progress import Progress
+from review.batches import Queuer
+from review.models.work import Assignment, Backlog, Batch, Pair
+from review.settling import seats_of, with_narratives
+from review.verdicts import Answer, record
+
+VERDICTS_PER_PART = 300
+PARTS_WHILE_NOBODY_CODES = 10
+# The ids of a narrative, a question and a coder, and the answer.
+Entry = tuple[int, int, int, str]
+
+
+def split(entries: Iterable[Entry]) -> list[str]:
+    """Parts as JSON, each of whole narratives."""
+    parts: list[list[Entry]] = []
+    for _, together in groupby(entries, itemgetter(0)):
+        if not parts or len(parts[-1]) >= VERDICTS_PER_PART:
+            parts.append([])
+        parts[-1] += together
+    return [json.dumps(part, separators=(",", ":")) for part in parts]
+
+
+def add(study: Study, parts: Sequence[str]) -> None:
+    """Under the study's lock. Call `clear` after the commit; a job stands by in case of a crash."""
+    insert_rows(Backlog, ["entries"], [(part,) for part in parts[1:]], study_id=study.pk)
+    if parts:
+        _record(study, json.loads(parts[0]))
+    if parts[1:]:
+        job = start_job(study=study, actor=None, title="Recording verdicts", work=standby)
+        later = timezone.now() + timedelta(seconds=2 * settings.JOB_SILENCE_SECONDS)
+        Job.objects.filter(pk=job.pk).update(not_before=later)
+
+
+def standby(job: Job, progress: Progress) -> dict[str, Any]:
+    clear(job.study)
+    return {"message": "The verdicts of the accepted file are all recorded."}
+
+
+def clear(study: Study, **_: Any) -> None:
+    """Receives `reading_begins`."""
+    waiting = Backlog.objects.filter(study=study).order_by("pk")
+    held = Assignment.objects.filter(state=Assignment.State.OPEN)
+    while waiting.exists():
+        most = 1 if held.filter(expires__gt=timezone.now()).exists() else PARTS_WHILE_NOBODY_CODES
+        with transaction.atomic():
+            study.lock()
+            parts = dict(waiting.values_list("pk", "entries")[:most])
+            _record(study, list(chain.from_iterable(map(json.loads, parts.values()))))
+            waiting.filter(pk__in=parts).delete()
+            if not waiting.exists():
+                idle = Job.objects.filter(study=study, state=Job.State.QUEUED)
+                idle.filter(work=f"{__name__}.{standby.__name__}").delete()
+        refresh_statistics()
+        give_way()
+
+
+def _record(study: Study, entries: Sequence[Entry]) -> None:
+    """If other coders have filled a pair since the check, its verdict is kept as a spare."""
+    found = Narrative.objects.filter(pk__in={entry[0] for entry in entries})
+    narratives = set(found.exclude(status=Narrative.Status.ERASED).values_list("pk", flat=True))
+    entries = [entry for entry in entries if entry[0] in narratives]
+    pairs = _pairs(narratives)
+    unasked = defaultdict(list)
+    for narrative, question, *_ in entries:
+        if (narrative, question) not in pairs:
+            unasked[narrative].append(question)
+    if unasked:
+        batch, _made = Batch.objects.get_or_create(
+            study=study,
+            purpose=Batch.Purpose.IMPORTED,
+            defaults={"name": "Coded elsewhere", "priority": Batch.Priority.LOW},
+        )
+        Queuer(batch, seed=0, fillers=False).add(unasked)
+        pairs = _pairs(narratives)
+    answers = [Answer(pairs[n, question], coder, value) for n, question, coder, value in entries]
+    record(study, answers, seats_of(answer.pair for answer in answers))
+
+
+def _pairs(narratives: set[int]) -> dict[tuple[int, int], Pair]:
+    pairs = with_narratives(read_rows(Pair, "narrative_id", narratives))
+    return {(pair.narrative_id, pair.question_id): pair for pair in pairs}
