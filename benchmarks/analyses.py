@@ -23,6 +23,7 @@ from audit.stats.findings import sum_probabilities, trust_flags
 from audit.stats.landscape import Landscape, log_odds
 from audit.stats.selective import risk_coverage
 from benchmarks.coverage import World, worlds
+from benchmarks.resampling import UNPENALISED
 from review.pace import Pace
 from review.sampling import allocate, line_up
 from review.strata import stratify
@@ -41,7 +42,7 @@ def measures(p: Floats, y: Ints) -> dict[str, float]:
 
 def truths(p: Floats, y: Ints, coded: Floats, others: dict[str, Floats]) -> dict:
     cells = pd.DataFrame({"p": p, "y": y}).value_counts().reset_index()
-    line = LogisticRegression(C=1e12, tol=1e-8, max_iter=1000)
+    line = LogisticRegression(**UNPENALISED, tol=1e-8, max_iter=1000)
     line.fit(log_odds(cells[["p"]].to_numpy()), cells.y, cells["count"])
     cells["wrong"] = ((cells.p > 0.5) != cells.y) * cells["count"]
     steps = cells.groupby(-np.maximum(cells.p, 1 - cells.p).round(9))[["wrong", "count"]].sum()
