@@ -94,12 +94,16 @@ def _question(standing: Standing, recall: Estimate) -> QuestionCertificate:
 
 def _check_sample(stage: Stage) -> CheckSample:
     outcome = Outcome.of(stage)
-    counts = (
-        outcome.checked,
-        outcome.confirmed,
-        outcome.rejected,
-        outcome.unlabelled,
-        outcome.waiting,
+    return CheckSample(
+        stage=stage.number + 1,
+        drawn=stage.created,
+        among=int(outcome.among.sum()),
+        rate=stage.rate,
+        start=stage.start,
+        risk=RISKS[stage.number],
+        checks=int(outcome.checked.sum()),
+        confirmed=int(outcome.confirmed.sum()),
+        rejected=int(outcome.rejected.sum()),
+        unlabelled=int(outcome.unlabelled.sum()),
+        waiting=int(outcome.waiting.sum()),
     )
-    design = int(outcome.among.sum()), stage.rate, stage.start, RISKS[stage.number]
-    return CheckSample(stage.number + 1, stage.created, *design, *(int(m.sum()) for m in counts))

@@ -22,8 +22,9 @@ from tqdm import trange
 from audit.stats.added import added_counts
 from audit.stats.direct import direct
 from audit.stats.estimate import Estimate, Floats, Ints
+from audit.stats.landscape import Landscape
 from audit.stats.measures import Results
-from audit.stats.reference import Landscape, Reference
+from audit.stats.reference import Reference
 from audit.stats.smoothed import smoothed
 from audit.stats.uncoded import CodedField
 from review.pace import Pace
@@ -161,8 +162,7 @@ def bounds(estimates: list[Estimate]) -> Floats:
 
 
 def as_array(results: Results) -> Floats:
-    blocks = [*results.questions.values(), results.overall]
-    return np.stack([bounds([getattr(b, name) for b in blocks]) for name in MEASURES], axis=1)
+    return np.stack([bounds([getattr(b, name) for b in results.rows]) for name in MEASURES], axis=1)
 
 
 def rehearse(group: list[World], seed: int, draws: int, budgets: list[float]) -> dict:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from audit.pages import parts
 from audit.pages.parts import COUNT, Json, Part, Row, Scope, estimate, figure, measure, spread
 from audit.pages.plots import curves
+from audit.stats.estimate import NO_LABELS
 from coding.charts import Cell, Chart, landscape_chart
 
 METHODS = {
@@ -127,7 +128,7 @@ def _row(block: Json) -> Row:
 
 def _murphy(block: Json) -> Row:
     if not (found := block["calibration"]["murphy"]):
-        return [parts.missing(parts.NO_LABELS)] * 5
+        return [parts.missing(NO_LABELS)] * 5
     return [figure(value, ".5f") for value in (block["brier"]["estimate"], *found.values())]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from audit.pages.glossary import GLOSSARY
+from audit.stats.estimate import NO_LABELS
 from coding.charts import Cell, Chart, Table
 
 Json = dict[str, Any]
@@ -22,7 +23,6 @@ TITLES = {
 }
 STYLES = {"prevalence": ".2%", "accuracy": ".2%", "brier": ".4f", "ece": ".4f"}
 COUNT = ",.0f"
-NO_LABELS = "No sampled pair has a label yet."
 
 
 @dataclass(frozen=True)

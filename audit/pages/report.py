@@ -48,10 +48,8 @@ def html_report(results: Json, created: datetime) -> str:
 
 
 def text_report(results: Json) -> str:
-    scope, lines = (
-        Scope(results),
-        [render_to_string("audit/about.txt", methods(results)).strip(), ""],
-    )
+    scope = Scope(results)
+    lines = [render_to_string("audit/about.txt", methods(results)).strip(), ""]
     width = max(len(name) for name, _ in scope.blocks)
     for name, block in scope.questions.items():
         leads = (f"{name:{width}}  Trust its flags?", f"{'':{width}}  Sum its probabilities?")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from audit.pages import accuracy, budget, calibration, coded, runs
+from audit.pages import accuracy, budget, calibration, coded, labels, runs
 from audit.pages.parts import Part, Scope
 
 
@@ -32,5 +32,5 @@ SECTIONS = {
         "There is no coded field to compare with. Import a column named coded_<question> under "
         "Data, then run the audit again.",
     ),
-    "labels": Section("Labels", accuracy.labels),
+    "labels": Section("Labels", labels.labels),
 }

@@ -12,7 +12,6 @@ from audit.stats.direct import design_effect, direct, sensitivity
 from audit.stats.findings import sum_probabilities, trust_flags
 from audit.stats.groups import calibration_groups
 from audit.stats.landscape import Landscape
-from audit.stats.measures import Measures, Results
 from audit.stats.recalibration import recalibrate
 from audit.stats.reference import Reference
 from audit.stats.selective import precision_coverage, risk_coverage
@@ -36,9 +35,9 @@ def analyse(
     `target` is the precision that flags should have. `flags` and `scale` are for the review budget.
     """
     progress(0, "Estimating precision and recall")
-    found, unlabelled = _rows(direct(reference)), sensitivity(reference)
+    found, unlabelled = direct(reference).rows, sensitivity(reference)
     progress(0.25, "Smoothing")
-    modelled, groups = _rows(smoothed(reference)), calibration_groups(reference)
+    modelled, groups = smoothed(reference).rows, calibration_groups(reference)
     progress(0.5, "Recalibrating")
     out_of_fold: dict[str, tuple[Sequence[Any], Any]] = {
         "recalibration": recalibrate(reference, groups.index),
@@ -74,8 +73,8 @@ def analyse(
             "flags": flagged,
             "design": design_effect(part),
             "sensitivity": {
-                "as_errors": _rows(unlabelled.as_errors)[row],
-                "as_correct": _rows(unlabelled.as_correct)[row],
+                "as_errors": unlabelled.as_errors.rows[row],
+                "as_correct": unlabelled.as_correct.rows[row],
             },
             "calibration": {
                 "groups": groups.description,
@@ -110,10 +109,6 @@ def plain(value: Any) -> Any:
 def covers(population: Landscape, size: float) -> bool:
     """Whether a run has scored the population, give or take a few erased narratives."""
     return bool(population.count.any() and population.count.sum() >= 0.99 * size - 1)
-
-
-def _rows(results: Results) -> list[Measures]:
-    return [*results.questions.values(), results.overall]
 
 
 def _population(question: Reference) -> Landscape | None:

@@ -74,8 +74,6 @@ def against_coders(
             found.kappa,
             positive_share(reference, narrative_only & scope, reason),
         )
-        for found, scope in zip(
-            [*field.questions.values(), field.overall], [*scopes, True], strict=True
-        )
+        for found, scope in zip(field.rows, [*scopes, True], strict=True)
     )
     return each, overall

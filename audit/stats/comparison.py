@@ -51,11 +51,10 @@ def compare(first: Reference, second: Reference) -> tuple[list[Comparison], Comp
     """Per question and overall. The two references must hold the same pairs in the same order."""
     sizes = np.minimum(first.sizes, second.sizes)
     first, second = replace(first, sizes=sizes), replace(second, sizes=sizes)
-    results = [[*r.questions.values(), r.overall] for r in (direct(first), direct(second))]
     pairing, started = _Pairing(first, second), first.labels.any(axis=1)
     scopes = np.vstack([np.eye(len(first.questions)) > 0, started])
     comparisons = []
-    for questions, a, b in zip(scopes, *results, strict=True):
+    for questions, a, b in zip(scopes, direct(first).rows, direct(second).rows, strict=True):
         cells = np.repeat(questions, first.sizes.shape[1])
         # A stratum with no label could favour either run by any amount, which pairing cannot see.
         complete = (first.labels > 0)[questions][first.sizes[questions] > 0].all()

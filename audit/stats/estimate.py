@@ -32,20 +32,6 @@ class Estimate:
         if self.estimate is None and not self.reason:
             raise ValueError("An estimate without a number needs a reason.")
 
-    @classmethod
-    def from_replicates(cls, point: float, replicates: Floats, reason: str) -> "Estimate":
-        """The percentile interval of the finite replicates, widened to hold the point.
-
-        `reason` is given when the point is not finite.
-        """
-        if not isfinite(point):
-            return cls(reason=reason)
-        finite = replicates[np.isfinite(replicates)]
-        if not finite.size:
-            return cls(point, reason="There are too few labels for an interval.")
-        low, high = np.quantile(finite, [TAIL, 1 - TAIL])
-        return cls(point, min(low, point), max(high, point))
-
 
 def ratio(numerator: Any, denominator: Any) -> Floats:
     """A quotient that is NaN, without a warning, where the denominator is zero."""

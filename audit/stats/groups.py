@@ -13,10 +13,9 @@ BIN_EDGES = (0.01, 0.1, 0.2, 0.4, 0.5, 0.6, 0.8, 0.9, 0.99)
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """`index` numbers each pair's group below `count`, in the order of probability."""
+    """`index` numbers each pair's group, in the order of probability."""
 
     index: Ints
-    count: int
     exact: bool
 
     @property
@@ -33,8 +32,8 @@ def on_grid(p: Floats) -> bool:
 def group(p: Floats, threshold: float, exact: bool) -> Groups:
     """The distinct values, or fixed bins: tenths, cut again near the ends and at the threshold."""
     edges = np.union1d(cuts(threshold), [edge for edge in BIN_EDGES if edge != threshold])
-    keys, index = np.unique(p if exact else np.digitize(p, edges), return_inverse=True)
-    return Groups(index, len(keys), exact)
+    index = np.unique(p if exact else np.digitize(p, edges), return_inverse=True)[1]
+    return Groups(index, exact)
 
 
 def calibration_groups(reference: Reference) -> Groups:

@@ -25,6 +25,11 @@ class Results:
     questions: dict[str, Measures]
     overall: Measures
 
+    @property
+    def rows(self) -> list[Measures]:
+        """Each question in order, then overall."""
+        return [*self.questions.values(), self.overall]
+
 
 def tallies(p: Floats, flag: Mask, label: Ints | Floats) -> Floats:
     """What each pair adds to the totals, along a new first axis. A label may be a chance.
@@ -57,17 +62,6 @@ REASONS = {
     "f1": "There is no flag and no positive among the labelled pairs.",
     "kappa": "The model and the coders gave one and the same answer throughout.",
 }
-
-
-def weighted(p: Floats, label: Ints, weights: Floats, threshold: float) -> dict[str, Floats]:
-    """Each measure under weights of shape (pairs,) or (pairs, replicates). NaN where undefined.
-
-    >>> p, label, weights = np.array([[0.9, 0.8], [1, 0], [3, 1]])
-    >>> float(weighted(p, label, weights, 0.5)["precision"])
-    0.75
-    """
-    totals = tallies(p, p > threshold, label) @ weights
-    return {name: formula(totals) for name, formula in FORMULAS.items()}
 
 
 def bounded(name: str, point: float, low: float, high: float, note: str | None = None) -> Estimate:

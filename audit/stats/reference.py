@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
-from audit.stats.estimate import Estimate, Floats, Ints, Mask
+from audit.stats.estimate import Floats, Ints, Mask
 from audit.stats.landscape import Landscape
 from review.strata import cuts, flagged_strata, stratify
-
-__all__ = ["MISSING", "Estimate", "Landscape", "Reference", "sum_by"]
 
 MISSING = -1
 

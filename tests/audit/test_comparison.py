@@ -5,7 +5,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 from audit.stats.coded import against_coders, against_field
 from audit.stats.comparison import PAIRED, compare
-from audit.stats.reference import Landscape
+from audit.stats.landscape import Landscape
 from audit.stats.table import from_table
 from review.strata import stratify
 from tests.references import drawn, population

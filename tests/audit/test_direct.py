@@ -11,11 +11,12 @@ from sklearn import metrics
 from audit.stats.direct import design_effect, direct, sensitivity
 from audit.stats.estimate import NO_LABELS, Estimate
 from audit.stats.groups import calibration_groups
-from audit.stats.reference import Landscape, Reference
+from audit.stats.landscape import Landscape
+from audit.stats.reference import Reference
 from audit.stats.table import from_table
 from coding.errors import Refusal
-from review.sampling import line_up
 from review.strata import stratify
+from tests.references import drawn
 
 rng = np.random.default_rng(0)
 P = rng.beta(0.15, 0.9, (3, 6000)).round(2)
@@ -24,19 +25,8 @@ OTHER = (0.5 * Y + 0.6 * rng.random(P.shape) ** 6).clip(0, 1).round(2)
 
 
 def sample(p=P, y=Y, counts=25, seed=0):
-    lines = line_up(p, seed=seed)
-    pairs = lines.take(counts)
-    at = (pairs.question, pairs.position)
-    reference = Reference.from_sample(
-        questions=list("abc")[: len(p)],
-        question=pairs.question,
-        narrative=pairs.position,
-        p=p[at],
-        label=y[at],
-        sizes=lines.sizes,
-        population=[Landscape.of(column, 0.5) for column in p],
-    )
-    return reference, at
+    reference, at = drawn(p, y, counts, seed)
+    return replace(reference, questions=tuple("abc"[: len(p)])), at
 
 
 def by_scikit_learn(p, y, weight=None):

@@ -1,7 +1,7 @@
 """The model-based statistics, and planning."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -14,13 +14,14 @@ from audit.stats.added import added_counts
 from audit.stats.direct import direct
 from audit.stats.estimate import NO_LABELS
 from audit.stats.hierarchy import Prior, posterior_log_odds
+from audit.stats.landscape import Landscape
 from audit.stats.planning import expected_widths, top_up_gains
-from audit.stats.reference import Landscape, Reference
 from audit.stats.smoothed import NO_POPULATION, smoothed
 from audit.stats.uncoded import CodedField
 from review.pace import Pace
 from review.sampling import guessed_rate, line_up
 from review.strata import stratify
+from tests.references import drawn
 
 rng = np.random.default_rng(0)
 P = rng.beta(0.15, 0.9, (3, 6000)).round(2)
@@ -31,19 +32,8 @@ NAMES = list("abc")
 
 
 def sample(p=P, y=Y, counts=25, seed=0):
-    lines = line_up(p, seed=seed)
-    pairs = lines.take(counts)
-    at = (pairs.question, pairs.position)
-    reference = Reference.from_sample(
-        questions=NAMES[: len(p)],
-        question=pairs.question,
-        narrative=pairs.position,
-        p=p[at],
-        label=y[at],
-        sizes=lines.sizes,
-        population=[Landscape.of(column, 0.5) for column in p],
-    )
-    return reference, at
+    reference, at = drawn(p, y, counts, seed)
+    return replace(reference, questions=tuple("abc"[: len(p)])), at
 
 
 def added(p=P, y=Y, coded=CODED, counts=25, names=NAMES, **options):
@@ -80,10 +70,10 @@ def test_the_posterior_agrees_with_numerical_integration():
         for s in spreads
     )
     density *= expit(-a) ** 60 * expit(b) ** 3 * expit(-b) ** 9
-    for drawn, grid in zip(draws, (a, b), strict=True):
+    for found, grid in zip(draws, (a, b), strict=True):
         mean = np.average(grid, weights=density)
-        assert drawn.mean() == pytest.approx(mean, abs=0.03)
-        assert drawn.var() == pytest.approx(np.average((grid - mean) ** 2, weights=density), 0.05)
+        assert found.mean() == pytest.approx(mean, abs=0.03)
+        assert found.var() == pytest.approx(np.average((grid - mean) ** 2, weights=density), 0.05)
 
 
 @pytest.mark.parametrize("grid", [True, False])
