@@ -13,7 +13,7 @@ from django.db.models.base import ModelState
 Row = TypeVar("Row", bound=models.Model)
 
 
-def _among(column: str, values: Collection[object]) -> str:
+def among(column: str, values: Collection[object]) -> str:
     return f"{column} IN ({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
@@ -57,14 +57,14 @@ def read_where(model: type[Row], condition: str, *values: Any) -> list[Row]:
 
 def read_rows(model: type[Row], column: str, ids: Collection[int]) -> list[Row]:
     """The rows whose `column` holds one of these ids."""
-    return read_where(model, _among(column, ids), *ids)
+    return read_where(model, among(column, ids), *ids) if ids else []
 
 
 def update_rows(model: type[models.Model], ids: Collection[int], **values: Any) -> None:
     connection, field = connections["default"], model._meta.get_field
     stored = [field(n).get_db_prep_save(v, connection) for n, v in values.items()]  # type: ignore[union-attr]
     changes = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in values)
-    statement = f"UPDATE {model._meta.db_table} SET {changes} WHERE {_among('id', ids)}"
+    statement = f"UPDATE {model._meta.db_table} SET {changes} WHERE {among('id', ids)}"
     with connection.cursor() as cursor:
         cursor.execute(statement, [*stored, *ids])
 

@@ -28,7 +28,8 @@ def transaction_in_turn() -> Iterator[None]:
 
     SQLite's own waiting is by ever longer sleeps, in which latecomers overtake.
     """
-    with _writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    queues = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _writer if queues else nullcontext(), transaction.atomic():
         yield
 
 

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from coding.bulk import read_rows, read_where, save_fields
+from coding.bulk import read_where, save_fields
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
@@ -17,6 +17,7 @@ from coding.narratives import change_narratives
 from review.models.work import SHARED_PRIORITY, Assignment, Pair
 from review.seats import new_seat, release, save_seats
 from review.settling import seats_of, settle, with_narratives
+from review.turns import Team, turn
 
 LEASE = timedelta(minutes=30)
 LONGEST_NOTE = 2000
@@ -25,35 +26,28 @@ LONGEST_NOTE = 2000
 # the `+ 0` make PostgreSQL find seats by their pair. Where its statistics know nothing of a coder
 # yet, it would go through all of that coder's seats for every pair.
 HEAD_OF_QUEUE = """
-    SELECT head.narrative_id, head.priority, seat.coder_id
-    FROM (
-        SELECT id, narrative_id, priority, batch_id, rank FROM review_pair AS pair
-        WHERE study_id = %(study)s AND vacant
-        AND NOT EXISTS (
-            SELECT 1 FROM review_seat
-            WHERE pair_id = pair.id AND coder_id + 0 = %(coder)s LIMIT 1 OFFSET 0
-        )
-        AND narrative_id NOT IN (
-            SELECT narrative_id FROM review_assignment
-            WHERE coder_id = %(coder)s AND state = 'skipped'
-        )
-        ORDER BY priority, batch_id, rank LIMIT 48
-    ) AS head
-    LEFT JOIN review_seat AS seat ON seat.pair_id = head.id
-    ORDER BY head.priority, head.batch_id, head.rank
+    SELECT narrative_id, priority, (
+        SELECT {joined}(CAST(coder_id AS text), ' ') FROM review_seat WHERE pair_id = pair.id
+    )
+    FROM review_pair AS pair
+    WHERE study_id = %(study)s AND vacant
+    AND NOT EXISTS (
+        SELECT 1 FROM review_seat
+        WHERE pair_id = pair.id AND coder_id + 0 = %(coder)s LIMIT 1 OFFSET 0
+    )
+    AND narrative_id NOT IN (
+        SELECT narrative_id FROM review_assignment WHERE coder_id = %(coder)s AND state = 'skipped'
+    )
+    ORDER BY priority, batch_id, rank LIMIT 48
+""".format(joined="group_concat" if connection.vendor == "sqlite" else "string_agg")
+# The study's open assignments that are one coder's own, or that nobody can still be working on.
+OWN_OR_ABANDONED = """
+    state = 'open' AND coder_id IN (SELECT id FROM coding_member WHERE study_id = %s) AND (
+        coder_id = %s OR expires < %s
+        OR (SELECT status <> 'active' OR NOT is_coder FROM coding_member WHERE id = coder_id)
+        OR (SELECT status <> 'readable' OR stale FROM coding_narrative WHERE id = narrative_id)
+    )
 """
-HELD_IN_STUDY = "state = 'open' AND coder_id IN (SELECT id FROM coding_member WHERE study_id = %s)"
-
-
-def _lock_team(coder: Member) -> dict[int, Member]:
-    """Take the study's lock and read its coders afresh, since a request may have waited."""
-    coder.study.lock()
-    team = {member.pk: member for member in read_rows(Member, "study_id", [coder.study_id])}
-    for field in ("status", "is_coder", "narratives_read", "seconds_spent", "partners"):
-        setattr(coder, field, getattr(team[coder.pk], field))
-    return {
-        pk: member for pk, member in team.items() if member.is_coder and member.status == "active"
-    }
 
 
 def find_assignment(coder: Member, token: UUID) -> Assignment:
@@ -64,32 +58,34 @@ def find_assignment(coder: Member, token: UUID) -> Assignment:
     return with_narratives(found)[0]
 
 
-@transaction.atomic
 def next_assignment(*, coder: Member, returning: bool = False) -> Assignment | None:
     """The coder's open assignment, or a new one, or None when nothing is left for them.
 
     One who is `returning` to the screen may get a narrative that they had before. It then keeps
     its token, under which their browser may hold answers.
     """
-    study, team, now = coder.study, _lock_team(coder), timezone.now()
-    held = read_where(Assignment, HELD_IN_STUDY, study.pk)
-    own, abandoned = None, []
-    for assignment in with_narratives(held):
-        if assignment.coder_id not in team or not assignment.narrative.readable:
-            abandoned.append(assignment)
-        elif assignment.coder_id == coder.pk:
-            own = assignment
-        elif assignment.expires < now:
-            abandoned.append(assignment)
-    release(study, abandoned)
-    if own:
+    with turn(coder) as team:
+        if own := _renew_or_release(coder, team):
+            return own
+        narrative = _choose_narrative(coder, team) if coder.pk in team else None
+        return _assign(coder, narrative, team, returning) if narrative else None
+
+
+def _renew_or_release(coder: Member, team: Team) -> Assignment | None:
+    """Return abandoned work to the queue, and give the coder more time for what they hold."""
+    now = timezone.now()
+    moment = connection.ops.adapt_datetimefield_value(now)
+    held = read_where(Assignment, OWN_OR_ABANDONED, coder.study_id, coder.pk, moment)
+    own = next((a for a in with_narratives(held) if a.coder_id == coder.pk), None)
+    if own and coder.pk in team and own.narrative.readable:
         Assignment.objects.filter(pk=own.pk).update(expires=now + LEASE)
-        return own
-    narrative = _choose_narrative(coder, team) if coder.pk in team else None
-    return _assign(coder, narrative, team, returning) if narrative else None
+    else:
+        own = None
+    release(coder.study, [assignment for assignment in held if assignment is not own])
+    return own
 
 
-def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
+def _choose_narrative(coder: Member, team: Team) -> int | None:
     """The first in the queue, unless one just behind it pairs the coders more evenly."""
     with connection.cursor() as cursor:
         cursor.execute(HEAD_OF_QUEUE, {"study": coder.study_id, "coder": coder.pk})
@@ -101,9 +97,9 @@ def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
         return first
 
     seated: dict[int, set[int]] = defaultdict(set)
-    for narrative, priority, other in head:
+    for narrative, priority, others in head:
         if priority == first_priority:
-            seated[narrative] |= {other} - {None}
+            seated[narrative].update(map(int, (others or "").split()))
     shared_with = {other: coder.partners.get(str(other), 0) for other in team if other != coder.pk}
     # An unread narrative beats any partner who is already ahead of the rarest one.
     unread = min(shared_with.values()) + 1.5
@@ -114,7 +110,7 @@ def _choose_narrative(coder: Member, team: dict[int, Member]) -> int | None:
     return min(seated, key=cost)
 
 
-def _assign(coder: Member, narrative: int, team: dict[int, Member], returning: bool) -> Assignment:
+def _assign(coder: Member, narrative: int, team: Team, returning: bool) -> Assignment:
     vacant = with_narratives(read_where(Pair, "narrative_id = %s AND vacant", narrative))
     seating = seats_of(vacant)
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]

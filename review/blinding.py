@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from coding.bulk import read_rows
+from coding.bulk import among, read_rows, read_where
 from coding.models.studies import Member, Option, Question, Study
 from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
@@ -91,24 +91,22 @@ def sheet(study: Study, assignment: Assignment) -> Sheet:
     if assignment.submissions:
         own = Verdict.objects.filter(pair__in=assignment.pair_ids, coder=assignment.coder_id)
         answers = dict(own.order_by("pk").values_list("pair__question", "value"))
-    asked = [pair.question_id for pair in read_rows(Pair, "id", assignment.pair_ids)]
+    asked = f"id IN (SELECT question_id FROM review_pair WHERE {among('id', assignment.pair_ids)})"
     return Sheet(
         token=str(assignment.token),
         text=redacted(study, narrative) if narrative.readable else None,
-        questions=ask(read_rows(Question, "id", asked), answers),
+        questions=ask(read_where(Question, asked, *assignment.pair_ids), answers),
         note=assignment.note,
         revision=len(assignment.submissions),
         number=assignment.number,
     )
 
 
-def own_progress(coder: Member) -> OwnProgress:
+def own_progress(coder: Member, team: int) -> OwnProgress:
     """The coder's count against an even share of all work, whatever others have done of it."""
     study = coder.study
     batches = read_rows(Batch, "study_id", [study.pk])
     narratives = sum(b.narrative_count for b in batches if b.purpose != Batch.Purpose.IMPORTED)
-    members = read_rows(Member, "study_id", [study.pk])
-    team = sum(member.is_coder and member.status == Member.Status.ACTIVE for member in members)
     shared = min(study.shared_block_size, narratives)
     share = shared + ceil((narratives - shared) * min(study.coders_per_pair / max(team, 1), 1))
     return OwnProgress(

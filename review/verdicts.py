@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from uuid import UUID
 
-from django.db import transaction
 from django.utils import timezone
 
 from coding.bulk import insert_rows, read_rows, save_fields, update_rows
@@ -19,6 +18,7 @@ from review.assignments import LEASE, check_note, find_assignment
 from review.models.work import Assignment, Pair, Seat, Verdict
 from review.seats import new_seat, save_seats
 from review.settling import Seating, seats_of, settle
+from review.turns import turn
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,6 @@ class Saved(Enum):
     ERASED = auto()
 
 
-@transaction.atomic
 def submit(
     *,
     coder: Member,
@@ -54,10 +53,18 @@ def submit(
     answers it identifies a submission, so one that arrives twice changes nothing, even after a
     correction. Answers are kept however late they come, and from a coder who has been paused.
     """
-    coder.study.lock()
-    (stored,) = read_rows(Member, "id", [coder.pk])
-    coder.narratives_read, coder.seconds_spent = stored.narratives_read, stored.seconds_spent
-    assignment = find_assignment(coder, token)
+    with turn(coder):
+        return _save(coder, find_assignment(coder, token), answers, revision, note, seconds)
+
+
+def _save(
+    coder: Member,
+    assignment: Assignment,
+    answers: Mapping[int, str],
+    revision: int,
+    note: str,
+    seconds: float,
+) -> Saved:
     if assignment.narrative.status == Narrative.Status.ERASED:
         return Saved.ERASED
     pairs = read_rows(Pair, "id", assignment.pair_ids)

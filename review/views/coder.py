@@ -10,11 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from coding.access import for_roles
-from coding.database import transaction_in_turn
 from coding.errors import Refusal
 from coding.models.studies import Member
 from review import assignments, blinding
 from review.models.work import Assignment
+from review.turns import Team, team_of, turn
 from review.verdicts import Saved, submit
 
 NOTICES = {
@@ -50,14 +50,14 @@ def assignment(request: HttpRequest, member: Member, token: UUID) -> HttpRespons
                 return redirect("code", member.study.slug)
             return _screen(request, member, found)
         # One transaction, and so one write to disk, for the answers and the next narrative.
-        with transaction_in_turn():
+        with turn(member) as team:
             notice = _act(request, member, token)
             following = assignments.next_assignment(coder=member)
     except Assignment.DoesNotExist:
         raise Http404 from None
     if "HX-Request" not in request.headers:
         return redirect("code", member.study.slug)
-    return _screen(request, member, following, notice)
+    return _screen(request, member, following, notice, team)
 
 
 def _act(request: HttpRequest, coder: Member, token: UUID) -> str:
@@ -84,12 +84,16 @@ def _act(request: HttpRequest, coder: Member, token: UUID) -> str:
 
 
 def _screen(
-    request: HttpRequest, coder: Member, shown: Assignment | None, notice: str = ""
+    request: HttpRequest,
+    coder: Member,
+    shown: Assignment | None,
+    notice: str = "",
+    team: Team | None = None,
 ) -> HttpResponse:
     context: dict[str, Any] = {
         "slug": coder.study.slug,
         "coder_key": coder.pk,
-        "progress": blinding.own_progress(coder),
+        "progress": blinding.own_progress(coder, len(team or team_of(coder.study))),
         "notice": notice,
         "paused": coder.status == Member.Status.PAUSED,
     }

@@ -235,8 +235,8 @@ def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
     client, held = client_of(cast.coders[0]), next_assignment(coder=cast.coders[0])
     client.get("/studies/crashes/code/")
     form = {f"q{question.pk}": "no" for question in current_questions(cast.study)}
-    locks = 2 if connection.vendor == "postgresql" else 0
-    with django_assert_max_num_queries(38 + locks):
+    locks = 1 if connection.vendor == "postgresql" else 0
+    with django_assert_max_num_queries(30 + locks):
         response = client.post(
             f"/studies/crashes/code/{held.token}/", form, headers={"HX-Request": "true"}
         )
