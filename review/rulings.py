@@ -2,7 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from coding.errors import Refusal
 from coding.events import log_event
@@ -15,6 +15,13 @@ from review.settling import settle
 def disputes(study: Study) -> QuerySet[Pair]:
     """Every pair that awaits a ruling, a narrative's pairs together."""
     return Pair.objects.filter(study=study, status=Pair.Status.DISPUTED).order_by("narrative", "pk")
+
+
+def next_dispute(pair: Pair) -> Pair | None:
+    """The one after this pair or, past the last, the first of the others."""
+    others = disputes(pair.study).exclude(pk=pair.pk)
+    later = Q(narrative__gt=pair.narrative_id) | Q(narrative=pair.narrative_id, pk__gt=pair.pk)
+    return others.filter(later).first() or others.first()
 
 
 def late_corrections(study: Study) -> QuerySet[Pair]:

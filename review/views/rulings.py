@@ -1,17 +1,21 @@
 """The queue of disputes, and ruling on them from the keyboard."""
 
+from dataclasses import replace
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from coding.access import for_roles
 from coding.errors import Refusal
 from coding.models.studies import Member
 from review import blinding
 from review.models.work import Pair
-from review.rulings import disputes, late_corrections, rule
+from review.rulings import disputes, late_corrections, next_dispute, rule
 
 SHOWN_CORRECTIONS = 25
 
@@ -36,26 +40,32 @@ def queue(request: HttpRequest, member: Member) -> HttpResponse:
 @for_roles("supervisor")
 def ruling(request: HttpRequest, member: Member, pair_id: int) -> HttpResponse:
     study = member.study
-    pair = get_object_or_404(Pair.objects.select_related("narrative"), study=study, pk=pair_id)
-    waiting = disputes(study).exclude(pk=pair.pk)
-    later = Q(narrative__gt=pair.narrative_id) | Q(narrative=pair.narrative_id, pk__gt=pair.pk)
-    following = waiting.filter(later).first() or waiting.first()
+    pair = get_object_or_404(Pair, study=study, pk=pair_id)
+    following = next_dispute(pair)
+    onward = (
+        reverse("ruling", args=[study.slug, following.pk])
+        if following
+        else reverse("disputes", args=[study.slug])
+    )
+    value, reason, refused = request.POST.get("value", ""), request.POST.get("reason", ""), ""
     if request.method == "POST":
-        value, reason = request.POST.get("value", ""), request.POST.get("reason", "")
         try:
             rule(pair=pair, value=value, reason=reason, supervisor=member.user)
-            messages.success(request, f"Ruling saved: {pair.question.name} is {value}.")
         except Refusal as refusal:
-            messages.error(request, f"Not saved. {refusal}")
-    elif pair.status == Pair.Status.DISPUTED or late_corrections(study).contains(pair):
-        context = {
-            "dispute": blinding.dispute(study, pair),
-            "following": following and following.pk,
-            "waiting": disputes(study).count(),
-        }
-        return render(request, "rulings/ruling.html", context)
-    return (
-        redirect("ruling", study.slug, following.pk)
-        if following
-        else redirect("disputes", study.slug)
-    )
+            refused = f"Not saved. {refusal}"
+            pair.refresh_from_db()
+        else:
+            messages.success(request, f"Ruling saved: {pair.question.name} is {value}.")
+            return redirect(onward)
+    context: dict[str, Any] = {"refused": refused, "reason": reason, "onward": onward}
+    if pair.status != Pair.Status.DISPUTED and not late_corrections(study).contains(pair):
+        # Nothing of the pair is shown: its narrative may just have been withheld.
+        return render(request, "rulings/overtaken.html", context) if refused else redirect(onward)
+    dispute = blinding.dispute(study, pair)
+    context |= {
+        "dispute": dispute,
+        "question": replace(dispute.question, answer=value),
+        "skippable": following is not None,
+        "waiting": disputes(study).count(),
+    }
+    return render(request, "rulings/ruling.html", context)
