@@ -30,8 +30,8 @@ def test_an_empty_study_names_the_next_step_for_each_role(db, client_of):
     study = create_study(slug="crashes", codebook=CODEBOOK, actor=None)
     analyst = client_of(join(study, "analyst", "analyst")).get(PAGE).text
     supervisor = client_of(join(study, "supervisor", "supervisor")).get(PAGE).text
-    assert "Upload narratives" in analyst and "Plan the draw" not in analyst
-    assert "Invite people" in supervisor and "Upload narratives" not in supervisor
+    assert f'href="{PAGE}data/">Set up the study' in analyst
+    assert "Invite people" in supervisor and f"{PAGE}data/" not in supervisor
 
 
 def test_counts_follow_the_coders(cast, client_of):

@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from coding.access import for_roles
-from coding.models.corpus import Run
 from coding.models.studies import Member
 from review.batches import set_priority
 from review.models.work import Batch
@@ -25,7 +24,6 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "progress": progress,
         "priorities": Batch.Priority.choices,
-        "has_run": Run.objects.filter(study=member.study).exists(),
         "has_sample": any(batch.purpose == Batch.Purpose.SAMPLE for batch in progress.batches),
     }
     return render(request, "team/progress.html", context)
