@@ -27,8 +27,17 @@ class Pace:
     def hours(self, narrative: Ints) -> float:
         """Coder-hours for some pairs, given by their narratives. A narrative is read once."""
         asked = self.judgments(narrative)
-        seconds = self.seconds_per_narrative * len(asked) + self.seconds_per_judgment * asked.sum()
-        return float(self.coders * seconds / 3600)
+        return self.hours_for(len(asked), int(asked.sum()))
+
+    def hours_for(self, narratives: int, judgments: int) -> float:
+        """Coder-hours for totals that already include the fillers."""
+        seconds = self.seconds_per_narrative * narratives + self.seconds_per_judgment * judgments
+        return self.coders * seconds / 3600
+
+    @property
+    def least_hours(self) -> float:
+        """For one narrative that is wanted for one question."""
+        return self.hours(np.zeros(1, int))
 
 
 def choose_fillers(

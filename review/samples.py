@@ -1,6 +1,5 @@
 """Planning an audit sample, drawing it and topping it up."""
 
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,13 +16,12 @@ from coding.models.corpus import Narrative, Run
 from coding.models.studies import Question, Study
 from coding.narratives import narrative_ids
 from coding.runs import Population
+from coding.store import Store
 from review.batches import enqueue, study_pace
 from review.models.samples import Draw, Sample
 from review.models.work import Batch
 from review.pace import Ints, Pace
-from review.sampling import Lines, Pairs, allocate, line_up, set_by_hand, shuffled
-
-LARGEST_SEED = 2**63 - 1
+from review.sampling import Lines, Pairs, allocate, choose_seed, line_up, set_by_hand, shuffled
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,14 @@ def find_sample(study: Study, number: int | None = None) -> Sample:
     return samples[number or max(samples)]
 
 
+def scored_questions(run: Run, scores: Store) -> list[Question]:
+    """Those that can be sampled or routed from this run."""
+    questions = [q for q in presence_questions(scores.study) if q.name in scores.names]
+    if not questions:
+        raise Refusal(f"Run “{run.name}” has no probabilities for any presence question.")
+    return questions
+
+
 def plan_draw(
     *,
     study: Study,
@@ -78,15 +84,10 @@ def plan_draw(
     The plan tops up the latest sample with the same run, population, questions and threshold,
     unless it is given another seed.
     """
-    if seed is not None and not 0 <= seed <= LARGEST_SEED:
-        raise Refusal(f"The seed must be a whole number from 0 to {LARGEST_SEED}.")
     population = Population(study, run)
-    questions = [q for q in presence_questions(study) if q.name in population.scores.names]
-    if not questions:
-        raise Refusal(f"Run “{run.name}” has no probabilities for any presence question.")
+    questions = scored_questions(run, population.scores)
     sample = _sample_to_top_up(study, run, population, questions, seed)
-    if seed is None:
-        seed = sample.seed if sample else secrets.randbelow(10**6)
+    seed = sample.seed if sample else choose_seed(seed)
     lines = _lines(population, questions, seed, study.threshold)
     existing = np.array(sample.counts) if sample else None
     if sample:

@@ -5,6 +5,7 @@ of those numbers. A sample is the head of every line: a simple random sample of 
 which questions share narratives, and a top-up or a replacement is the next in line.
 """
 
+import secrets
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil, isfinite
@@ -21,6 +22,7 @@ MOST_PER_STRATUM = 50_000
 MOST_PAIRS = 100_000  # an audit holds every pair's replicate weights in memory
 PRECISION_STAKE = 3
 SHARED_COST = 0.25
+LARGEST_SEED = 2**63 - 1
 # Streams of our own: a corpus may itself have been sampled or sorted with NumPy and the same seed.
 NUMBERS, ORDER = 0xD0B1E, 0xD0B1F
 
@@ -57,6 +59,15 @@ class Lines:
         taken = [head[a:b] for head, a, b in zip(self.heads, first, last, strict=True)]
         cell = np.repeat(np.arange(len(taken)), [len(part) for part in taken])
         return Pairs(np.concatenate(taken), cell // STRATA, cell % STRATA)
+
+
+def choose_seed(given: int | None) -> int:
+    """The given seed, checked. Without one, a fresh one that is short enough to retype."""
+    if given is None:
+        return secrets.randbelow(10**6)
+    if not 0 <= given <= LARGEST_SEED:
+        raise Refusal(f"The seed must be a whole number from 0 to {LARGEST_SEED}.")
+    return given
 
 
 def narrative_numbers(seed: int, narratives: int) -> NDArray[np.uint64]:

@@ -1,6 +1,5 @@
 """Work out which pairs a new route would take on."""
 
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
@@ -10,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coding.charts import landscape_counts
-from coding.codebooks import presence_questions
 from coding.errors import Refusal
 from coding.models.corpus import Run
 from coding.models.studies import Question, Study
@@ -21,7 +19,8 @@ from review.models.routes import Route, RoutedQuestion
 from review.pace import Ints
 from review.routing.flags import Floats, Mask, rank_flags
 from review.routing.standing import Standing, Standings
-from review.samples import LARGEST_SEED
+from review.samples import scored_questions
+from review.sampling import choose_seed
 
 NEAR = 0.2  # how far below the threshold a near miss may lie
 MOST_PAIRS = 10_000_000
@@ -76,12 +75,9 @@ def random_numbers(seed: int, route: int, question: Question, stage: int) -> np.
 
 def plan_route(*, study: Study, run: Run, wanted: Wanted, progress: Progress = unwatched) -> Plan:
     standings = Standings(study, run)
-    questions = [q for q in presence_questions(study) if q.name in standings.scores.names]
-    if not questions:
-        raise Refusal(f"Run “{run.name}” has no probabilities for any presence question.")
+    questions, seed = scored_questions(run, standings.scores), choose_seed(wanted.seed)
     _validate(study, wanted, questions)
     chosen = _chosen(standings.narratives, wanted)
-    seed = secrets.randbelow(10**6) if wanted.seed is None else wanted.seed
     plan = Plan(standings, wanted, Route.objects.filter(study=study).count() + 1, seed)
     for done, question in enumerate(questions):
         progress(done / len(questions), "Finding the flags")
@@ -95,7 +91,7 @@ def plan_route(*, study: Study, run: Run, wanted: Wanted, progress: Progress = u
 
 
 def check_hours(study: Study, hours: float | None) -> None:
-    least = study_pace(study).hours(np.zeros(1, int))
+    least = study_pace(study).least_hours
     if hours is not None and not (isfinite(hours) and hours >= least):
         raise Refusal(f"Give enough coder-hours for one narrative ({least:.3f}), or no limit.")
 
@@ -112,8 +108,6 @@ def _validate(study: Study, wanted: Wanted, questions: list[Question]) -> None:
     for target in (wanted.precision, *wanted.targets.values()):
         if not 0.5 <= target <= 1:
             raise Refusal(f"A target precision is from 0.5 to 1, such as 0.9, not {target:g}.")
-    if wanted.seed is not None and not 0 <= wanted.seed <= LARGEST_SEED:
-        raise Refusal(f"The seed must be a whole number from 0 to {LARGEST_SEED}.")
     check_hours(study, wanted.hours)
 
 

@@ -5,20 +5,12 @@ from django.db import transaction
 
 from coding.errors import Refusal
 from coding.events import log_event
-from coding.models.studies import Study
 from review.batches import withdraw
 from review.models.routes import Arrays, Route, RoutedQuestion, Stage
 from review.models.work import Batch
 from review.routing.advance import advance_soon
 from review.routing.plans import Plan, check_hours
 from review.routing.standing import AMENDED
-
-
-def find_route(study: Study, number: int) -> Route:
-    route = Route.objects.filter(study=study, number=number).first()
-    if route is None:
-        raise Refusal(f"{study.slug} has no route {number}.")
-    return route
 
 
 def start_route(*, plan: Plan, actor: User | None) -> Route:

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from coding.jobs import start_job
 from coding.models.jobs import Job
 from coding.models.studies import Member, Study
+from coding.progress import Progress
 from review.models.work import Batch
 from review.team.panel import Panel, measure_panel
 
@@ -46,7 +47,7 @@ def latest_panel(study: Study) -> LatestPanel:
     )
 
 
-def measure(job: Job, progress: Any) -> dict[str, Any]:
+def measure(job: Job, progress: Progress) -> dict[str, Any]:
     changes = _changes(job.study)
     panel = PANEL.dump_python(measure_panel(job.study), mode="json")
     earlier = _jobs(job.study).filter(pk__lt=job.pk)

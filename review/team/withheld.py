@@ -1,7 +1,6 @@
 """Deciding on a withheld narrative: redact it further and release it, or exclude it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -14,6 +13,7 @@ from coding.models.corpus import Narrative
 from coding.models.jobs import Job
 from coding.models.studies import Study
 from coding.narratives import change_narratives, find_passage, redacted
+from coding.progress import Progress
 from review.models.samples import Draw
 from review.samples import replace_excluded
 
@@ -70,7 +70,7 @@ def exclude(*, narrative: Narrative, actor: User | None) -> None:
         start_job(study=study, actor=actor, title=title, work=replace, narrative_id=narrative.pk)
 
 
-def replace(job: Job, progress: Any, narrative_id: int) -> None:
+def replace(job: Job, progress: Progress, narrative_id: int) -> None:
     replace_excluded(narrative=Narrative.objects.get(pk=narrative_id))
 
 
