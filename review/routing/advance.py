@@ -4,7 +4,7 @@ Everything is worked out afresh from the database, so advancing twice, at once o
 is harmless.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,15 +45,15 @@ def advance_routes(study: Study, progress: Progress = unwatched) -> list[str]:
     return [f"{route}: {route_status(route).sentence}" for route in routes]
 
 
-def advance_soon(study: Study) -> None:
-    """Leave it to a worker, unless one is about to do it."""
-    waiting = Job.objects.filter(state=Job.State.QUEUED, study=study, work__endswith=".advance_job")
-    if not waiting.exists():
-        start_job(study=study, actor=None, title="Advancing the routes", work=advance_job)
-
-
 def advance_job(job: Job, progress: Progress) -> dict[str, Any]:
     return {"message": "\n".join(advance_routes(job.study, progress))}
+
+
+def advance_soon(study: Study, work: Callable[..., dict[str, Any]] = advance_job) -> None:
+    """Leave it to a worker, unless one is about to do it."""
+    waiting = Job.objects.filter(state=Job.State.QUEUED, study=study)
+    if not waiting.filter(work__endswith=f".{work.__name__}").exists():
+        start_job(study=study, actor=None, title="Advancing the routes", work=work)
 
 
 def advance(route: Route, progress: Progress = unwatched) -> None:
@@ -83,7 +83,7 @@ def _step(route: Route, progress: Progress) -> bool:
     def random(question: int, stage: int) -> np.random.Generator:
         return random_numbers(route.seed, route.number, standings[question].routed.question, stage)
 
-    most = max(for_checks, 0) / pace.hours(np.zeros(1, int))
+    most = max(for_checks, 0) / pace.least_hours
     if drawn := list(draw_stages(questions, random, route.rounds, most)):
         _save_stages(route, standings, drawn, stages)
         return True

@@ -1,13 +1,18 @@
-"""Advance a route once its last check has a label. These run inside a coder's submission."""
+"""Advance a route once its last check has a label, and after a codebook edit.
+
+These run inside a coder's submission, so they only start jobs. They import the work late: SciPy
+is slow to import, and every command loads this module.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from coding.bulk import read_rows
-from coding.models.studies import Study
+from coding.models.studies import Codebook, Study
 from coding.signals import labels_changed, narratives_changed
 from review.models.routes import Check, Route
 from review.models.work import Pair
@@ -25,11 +30,19 @@ def follow_narratives(study: Study, narrative_ids: list[int], **_: Any) -> None:
     _follow(study, Check.objects.filter(pair__narrative__in=narrative_ids))
 
 
+@receiver(post_save, sender=Codebook)
+def follow_codebook(instance: Codebook, **_: Any) -> None:
+    if Route.objects.filter(study=instance.study, questions__ended=False).exists():
+        from review.routing.advance import advance_soon
+        from review.routing.rewording import requeue_job
+
+        advance_soon(instance.study, requeue_job)
+
+
 def _follow(study: Study, changed: QuerySet[Check]) -> None:
     for route in set(changed.values_list("stage__routed__route", flat=True)):
         checks = Check.objects.filter(stage__routed__route=route, stage__latest=True)
         if not checks.filter(Check.WAITING, stage__routed__question__current=True).exists():
-            # SciPy is slow to import, and every command loads this module.
             from review.routing.advance import advance_soon
 
             Route.objects.filter(pk=route).update(advanced=False)

@@ -23,8 +23,7 @@ class Status:
 
 
 def hours_queued(batch: Batch, pace: Pace) -> float:
-    reading = batch.narrative_count * pace.seconds_per_narrative
-    return pace.coders * (reading + batch.pair_count * pace.seconds_per_judgment) / 3600
+    return pace.hours_for(batch.narrative_count, batch.pair_count)
 
 
 def route_status(route: Route) -> Status:
@@ -33,6 +32,12 @@ def route_status(route: Route) -> Status:
     live = route.questions.filter(RoutedQuestion.LIVE)
     if not live.exists():
         sentence = "It was stopped or replaced, or its questions or the flag threshold changed."
+        queued = sum(batch.open_count for batch in route.batches)
+        if queued and route.questions.filter(ended=False).exists():
+            sentence += (
+                f" Pairs still in the queue: {queued:,}. Stop the route to take out those that no "
+                "coder has begun."
+            )
         return Status(route, "ended", sentence, 0, hours)
 
     checks = Check.objects.filter(stage__routed__in=live, stage__latest=True).aggregate(
@@ -51,7 +56,7 @@ def route_status(route: Route) -> Status:
     elif route.left:
         state, sentence = "out of hours", "All that the hours allow has been read."
     else:
-        state, sentence = "finished", "Nothing is left for coders to read."
+        state, sentence = "finished", _finished(route, live)
     withheld = Pair.objects.filter(study=route.study, status=Pair.Status.WITHHELD)
     if count := withheld.filter(batch__in=route.batches).count():
         sentence += f" Pairs that cannot be read, as their narratives are withheld: {count:,}."
@@ -60,6 +65,21 @@ def route_status(route: Route) -> Status:
     if _data_changed(route, live):
         sentence += " The data have changed since it began. Route again to cover any new flags."
     return Status(route, state, sentence, disputes, hours)
+
+
+def _finished(route: Route, live: QuerySet[RoutedQuestion]) -> str:
+    """A flag that another batch had queued first is read there, and is pending until then."""
+    unsettled = Pair.objects.filter(
+        study=route.study,
+        status__in=[Pair.Status.OPEN, Pair.Status.DISPUTED],
+        question__in=live.values("question"),
+    )
+    if count := unsettled.count():
+        return (
+            "Its own review is done. Pairs of its questions that wait in other batches, and may "
+            f"leave some of its flags pending: {count:,}."
+        )
+    return "Nothing is left for coders to read."
 
 
 def _data_changed(route: Route, live: QuerySet[RoutedQuestion]) -> bool:

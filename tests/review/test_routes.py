@@ -1,4 +1,5 @@
 import io
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from review.routing.routes import stop_route
 from review.routing.shift import shift
 from review.routing.status import route_status
 from review.rulings import reopen, rule
+from review.team.editing import change_question, restore_version
 from tests.cast import put_columns, run_jobs
 from tests.routed import answer, final, finish, make_routable, open_pairs, route, standing
 
@@ -274,6 +276,59 @@ def test_a_reworded_question_or_another_threshold_ends_the_certificate(cast):
     change_settings(study=cast.study, actor=None, threshold=0.7)
     assert "pending" in set(final(cast).fatigue_source)
     assert route_status(started).state == "ended"
+
+
+def reword(cast, name):
+    question = cast.study.question_set.get(name=name, current=True)
+    change_question(question=question, instructions="Well?", answers=question.criteria, actor=None)
+    run_jobs()
+
+
+@pytest.mark.parametrize("precision", [0.8, 1])
+def test_rewording_spares_the_coders_that_question_and_the_others_go_on(db, precision):
+    cast = make_routable(minimum_questions=2)
+    route(cast, precision=precision)
+    [begun] = cast.code(cast.coders[0], limit=1)
+    reword(cast, "alcohol")
+    others = open_pairs().exclude(narrative=begun.narrative)
+    assert not others.filter(question__current=False).exists()
+    assert min(Counter(others.values_list("narrative", flat=True)).values()) == 2
+    assert Verdict.objects.count() == len(begun.pair_ids)
+    finish(cast)
+    assert "pending" not in set(final(cast).fatigue_source)
+    assert route_status(Route.objects.get()).state == "finished"
+
+
+def test_restoring_a_wording_queues_the_same_checks_again(cast):
+    route(cast)
+    before = queued()
+    reword(cast, "alcohol")
+    assert "alcohol" not in {name for _, name in queued()}
+    restore_version(codebook=cast.study.codebook_set.get(version=1), actor=None)
+    run_jobs()
+    assert queued() == before
+    finish(cast)
+    assert standing(cast, "alcohol").certificate.accepted > 300
+
+
+def test_rewording_leaves_a_sample_its_pairs(cast):
+    route(cast, precision=1)
+    sample = cast.draw()
+    drawn = set(sample.draw_set.values_list("pair", flat=True))
+    reword(cast, "alcohol")
+    assert drawn <= set(open_pairs().values_list("pk", flat=True))
+
+
+def test_after_another_threshold_the_queue_stays_and_its_verdicts_count(cast):
+    route(cast, precision=1)
+    change_settings(study=cast.study, actor=None, threshold=0.7)
+    assert "still in the queue: 612" in route_status(Route.objects.get()).sentence
+    second = route(cast, precision=1)
+    assert not second.review_batch.pair_count
+    assert "may leave some of its flags pending: 612" in route_status(second).sentence
+    finish(cast)
+    assert (final(cast).fatigue_source == "coders").sum() == 200
+    assert route_status(second).sentence == "Nothing is left for coders to read."
 
 
 def test_a_new_target_replaces_only_its_question_and_draws_other_checks(cast):
