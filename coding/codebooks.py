@@ -44,14 +44,24 @@ def presence_questions(study: Study) -> list[Question]:
 
 
 @transaction.atomic
-def save_codebook(*, study: Study, document: object, actor: User | None) -> Codebook:
-    """Make this the study's codebook. Only the questions that changed get a new version."""
+def save_codebook(
+    *, study: Study, document: object, actor: User | None, based_on: int | None = None
+) -> Codebook:
+    """Make this the study's codebook. Only the questions that changed get a new version.
+
+    `based_on` is the version that was edited, which must still be the current one.
+    """
     questions = parse_questions(document)
     source = json.dumps(document, ensure_ascii=False, indent=1)
     study.lock()
     latest = Codebook.objects.filter(study=study).order_by("version").last()
     if latest and latest.source == source:
         return latest
+    if latest and based_on not in (None, latest.version):
+        raise Refusal(
+            f"The codebook is now at version {latest.version}, not {based_on}. "
+            "Make your change to that version."
+        )
 
     earlier = list(Question.objects.filter(study=study).order_by("version"))
     Question.objects.filter(study=study).update(current=False)

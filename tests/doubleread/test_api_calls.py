@@ -59,6 +59,22 @@ def test_a_supervisor_cannot_make_anyone_an_analyst(cast):
     assert "/welcome/" in post(supervisor, "members/", username="new", role="coder").json()["link"]
 
 
+def test_an_edit_of_an_outdated_codebook_does_not_undo_another(analyst):
+    def current():
+        return analyst.get(STUDY + "codebooks/").json()["results"][0]
+
+    def reword(codebook, name):
+        codebook["document"]["questions"][name]["instructions"] = "Reworded."
+        edit = {"document": codebook["document"], "based_on": codebook["version"]}
+        return post(analyst, "codebooks/", **edit)
+
+    mine, theirs = current(), current()
+    assert [reword(theirs, "phone").json()["version"] for _ in range(2)] == [2, 2]
+    assert "now at version 2, not 1" in reword(mine, "animal").json()["detail"]
+    saved = reword(current(), "animal").json()["document"]["questions"]
+    assert saved["phone"]["instructions"] == saved["animal"]["instructions"] == "Reworded."
+
+
 def test_a_scorer_makes_a_run(analyst):
     scoring = post(analyst, "scorings/", name="k", scorer="keywords", keywords={"phone": ["phone"]})
     run_jobs()

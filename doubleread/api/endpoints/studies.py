@@ -119,9 +119,19 @@ def list_codebooks(member: Member) -> Each:
 
 
 @endpoint("POST codebooks/", EITHER, gives=CodebookOut, status=201)
-def save_new_codebook(member: Member, *, document: Json) -> Json:
-    """Save a new version. Only the questions whose wording changed get a new version."""
-    return _codebook(save_codebook(study=member.study, document=document, actor=member.user))
+def save_new_codebook(
+    member: Member,
+    *,
+    document: Json,
+    based_on: Annotated[int | None, "The version that you edited."] = None,
+) -> Json:
+    """Save a new version. Only the questions whose wording changed get a new version.
+
+    With `based_on`, it is refused if someone has saved another version since. Without, it replaces
+    whatever is current.
+    """
+    study, actor = member.study, member.user
+    return _codebook(save_codebook(study=study, document=document, based_on=based_on, actor=actor))
 
 
 @endpoint("GET codebooks/<int:version>/differences/", EITHER, gives=Difference, paged=True)
