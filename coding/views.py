@@ -26,6 +26,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+    """It posts back what it showed, so that a page left open does not undo others' changes."""
+
     redaction_patterns = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 3}),
@@ -57,18 +59,24 @@ class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
             "seconds_per_judgment": "Time for each question, used to plan hours.",
         }
 
+    def __init__(self, data: Any, study: Study) -> None:
+        initial = forms.model_to_dict(study, self.Meta.fields)
+        initial["redaction_patterns"] = "\n".join(study.redaction_patterns)
+        super().__init__(data, initial=initial)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
     def clean_redaction_patterns(self) -> list[str]:
         return [line for line in self.cleaned_data["redaction_patterns"].splitlines() if line]
 
 
 @for_roles("supervisor", "analyst")
 def study_settings(request: HttpRequest, member: Member) -> HttpResponse:
-    initial: dict[str, Any] = forms.model_to_dict(member.study, SettingsForm.Meta.fields)
-    initial["redaction_patterns"] = "\n".join(member.study.redaction_patterns)
-    form = SettingsForm(request.POST or None, initial=initial)
+    form = SettingsForm(request.POST or None, member.study)
     if form.is_valid():
+        edited = {name: form.cleaned_data[name] for name in form.changed_data}
         with refusals_on(form):
-            change_settings(study=member.study, actor=member.user, **form.cleaned_data)
+            change_settings(study=member.study, actor=member.user, **edited)
             messages.success(request, "Settings saved.")
             return redirect("settings", member.study.slug)
     return render(request, "settings.html", {"form": form})
