@@ -25,6 +25,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import BinaryField, Model
 from django.utils import timezone
 
+from coding.bulk import insert_rows
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.faults import DISK_FULL
@@ -171,25 +172,29 @@ def _models() -> list[type[Model]]:
 
 
 def _copy(source: str, target: str, progress: Progress) -> None:
-    """By plain INSERTs: `bulk_create` would stamp every row with the present time."""
+    """Not by `bulk_create`, which would stamp every row with the present time."""
     database, models = connections[target], _models()
+    insert = _insert_into_file if target == FILE else insert_rows
     for index, model in enumerate(models):
         progress(index / len(models), f"Copying {model._meta.verbose_name_plural}")
         fields = model._meta.concrete_fields
-        table = database.ops.quote_name(model._meta.db_table)
-        columns = ", ".join(database.ops.quote_name(str(field.column)) for field in fields)
-        insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+        names = [field.attname for field in fields]
         size = 16 if any(isinstance(field, BinaryField) for field in fields) else 2000
-        everything = model._base_manager.using(source).order_by("pk")
-        rows = everything.values_list(*(field.attname for field in fields)).iterator(size)
-        with database.cursor() as cursor:
-            while piece := list(islice(rows, size)):
-                prepared = [
-                    [f.get_db_prep_save(v, database) for f, v in zip(fields, row, strict=True)]
-                    for row in piece
-                ]
-                try:
-                    cursor.executemany(insert, prepared)
-                except DataError as error:
-                    cause = str(error).partition("\n")[0]
-                    raise Refusal(f"A row of {table} does not fit this database: {cause}") from None
+        rows = model._base_manager.using(source).order_by("pk").values_list(*names).iterator(size)
+        while piece := list(islice(rows, size)):
+            prepared = [
+                tuple(f.get_db_prep_save(v, database) for f, v in zip(fields, row, strict=True))
+                for row in piece
+            ]
+            try:
+                insert(model, names, prepared)
+            except DataError as error:
+                table, cause = model._meta.db_table, str(error).partition("\n")[0]
+                raise Refusal(f"A row of {table} does not fit this database: {cause}") from None
+
+
+def _insert_into_file(model: type[Model], names: list[str], rows: list[tuple[Any, ...]]) -> None:
+    columns, marks = '", "'.join(names), ", ".join(["%s"] * len(names))
+    insert = f'INSERT INTO {model._meta.db_table} ("{columns}") VALUES ({marks})'
+    with connections[FILE].cursor() as cursor:
+        cursor.executemany(insert, rows)

@@ -48,6 +48,16 @@ def test_an_installation_moves_to_postgresql_and_back_with_an_identical_audit(
     assert third.python(CONTENTS) == second.python(CONTENTS)
 
 
+def test_a_row_that_postgresql_cannot_hold_refuses_the_whole_restore(install, postgres, tmp_path):
+    first, second = install(), install(postgres.new_database())
+    first.seed()
+    first.query("UPDATE coding_narrative SET original = 'JOHN SMITH' || char(0)")
+    first.run("backup", tmp_path / "backup")
+    message = second.run("restore", tmp_path / "backup", refused=True)
+    assert "coding_narrative does not fit" in message and "SMITH" not in message
+    assert second.value("SELECT count(*) FROM auth_user") == 0
+
+
 def test_backup_and_restore_work_while_serving(site, tmp_path):
     sessions = site.seed(narratives=3000, hours=30)
     server, file = site.serve("--only", "web").ready(), tmp_path / "backup"
