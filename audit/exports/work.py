@@ -1,10 +1,14 @@
 """The exports of the coders' work: what is still to do, and what they have said."""
 
+import tempfile
+import weakref
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from django.conf import settings
 from django.db.models import Count, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
 from django.db.models.fields import BooleanField
 
@@ -23,8 +27,7 @@ def queue(study: Study) -> Sheet:
         .order_by("priority", "batch", "rank", "narrative", "question__position")
         .values_list("narrative__key", "question__name", "question__version", "needed")
     )
-    table = _table(rows, [*_PAIR, ("verdicts_needed", pa.int32())])
-    return Sheet(len(table), [table])
+    return _spooled(rows, [*_PAIR, ("verdicts_needed", pa.int32())])
 
 
 def verdicts(study: Study) -> Sheet:
@@ -48,15 +51,34 @@ def verdicts(study: Study) -> Sheet:
         )
     )
     said = [("coder", pa.string()), ("verdict", pa.string()), ("counts", pa.bool_())]
-    table = _table(rows, [*_PAIR, *said, ("time", pa.timestamp("s"))])
+    sheet = _spooled(rows, [*_PAIR, *said, ("time", pa.timestamp("s"))])
+    return Sheet(sheet.rows, map(_with_iso_time, sheet.tables))
+
+
+def _with_iso_time(table: pa.Table) -> pa.Table:
     time = pc.strftime(table["time"], "%Y-%m-%dT%H:%M:%SZ")
-    return Sheet(len(table), [table.drop_columns("time").append_column("time", time)])
+    return table.drop_columns("time").append_column("time", time)
 
 
-def _table(rows: QuerySet[Any, Any], fields: list[tuple[str, pa.DataType]]) -> pa.Table:
-    """Read to the end at once, so that no cursor stays open while a download crawls."""
-    schema, cursor = pa.schema(fields), rows.iterator(PIECE_ROWS)
-    pieces = [schema.empty_table()]
-    while piece := list(islice(cursor, PIECE_ROWS)):
-        pieces.append(pa.table(list(zip(*piece, strict=True)), schema=schema))
-    return pa.concat_tables(pieces)
+def _spooled(rows: QuerySet[Any, Any], fields: list[tuple[str, pa.DataType]]) -> Sheet:
+    """The rows of one query, by way of a file that has no name.
+
+    A query per piece would mix moments while coders work, and a cursor must not stay open while
+    a download crawls.
+    """
+    # The system's own folder for such files is often held in memory.
+    file = tempfile.TemporaryFile(dir=settings.HOME)  # noqa: SIM115
+
+    def tables() -> Iterator[pa.Table]:
+        file.seek(0)
+        for batch in pa.ipc.open_stream(file):
+            yield pa.table(batch)
+
+    # A download may be refused or dropped before its first table is read.
+    weakref.finalize(stream := tables(), file.close)
+    schema, cursor, count = pa.schema(fields), rows.iterator(PIECE_ROWS), 0
+    with pa.ipc.new_stream(file, schema) as writer:
+        while piece := list(islice(cursor, PIECE_ROWS)):
+            writer.write_table(pa.table(list(zip(*piece, strict=True)), schema=schema))
+            count += len(piece)
+    return Sheet(count, stream if count else [schema.empty_table()])

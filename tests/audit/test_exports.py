@@ -3,10 +3,12 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
+from audit.exports import work
 from audit.exports.kinds import KINDS
 from audit.snapshots import take_snapshot
 from audit.stats.maps import Map
@@ -60,6 +62,19 @@ def test_the_queue_shrinks_as_verdicts_arrive(cast, exported):
     assert set(queue[queue["verdicts_needed"] == 1]["id"]) == {first.narrative.key, queue["id"][0]}
     cast.code(cast.coders[1], limit=1)
     assert first.narrative.key not in set(exported("queue")["id"])
+
+
+@pytest.mark.parametrize("sheet_of", [work.queue, work.verdicts])
+def test_the_coders_work_comes_in_pieces_as_it_stood_at_the_start(cast, monkeypatch, sheet_of):
+    cast.draw(hours=0.8)
+    cast.code(cast.coders[0], limit=8)
+    (whole,) = sheet_of(cast.study).tables
+    monkeypatch.setattr(work, "PIECE_ROWS", 5)
+    sheet = sheet_of(cast.study)
+    cast.code(cast.coders[1], limit=8)
+    pieces = list(sheet.tables)
+    assert max(map(len, pieces)) == 5 < sheet.rows == len(whole)
+    assert pa.concat_tables(pieces) == whole
 
 
 def test_a_correction_is_a_new_row_and_the_only_one_that_counts(cast, exported):
