@@ -1,10 +1,11 @@
 """Auditing a file of probabilities and labels that belongs to no study."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,10 +15,9 @@ from audit.stats.table import from_table
 from coding.errors import Refusal
 from coding.progress import Progress, unwatched
 from coding.reading import Field, match_columns, open_table, values
+from review.sampling import MOST_PAIRS
 
-MOST_ROWS = 100_000
 MOST_QUESTIONS = 200
-MOST_CELLS = 5_000  # questions times the most strata that one has
 FIELDS = (
     Field("p", ("p|probability|prob",), required=True),
     Field("label", required=True),
@@ -28,6 +28,14 @@ FIELDS = (
     Field("question"),
 )
 KEYS = ("stratum", "cluster", "question")
+# What slips into a name without changing it. Signs, brackets and decimal points do change one.
+_SLIPS = re.compile(
+    r"""^['"‘“]+                        # opening quotes
+    | \s | (?<=[^\W\d_])[-_](?=\w)      # spaces, and what joins words in their place
+    | ((?<=\d)[.,]0+)?[\s.,;:!?'"’”]*$  # the .0 of 1.0, and closing punctuation
+    """,
+    re.VERBOSE,
+)
 
 
 def audit_table(
@@ -44,14 +52,8 @@ def audit_table(
     if not 0 < threshold < 1 or seed < 0:
         raise Refusal("The threshold must lie between 0 and 1, and the seed must not be negative.")
     found, matched = _read(path, columns)
-    questions, strata = (
-        found.get(key, np.zeros(len(found["p"]))) for key in ("question", "stratum")
-    )
-    names = np.unique(questions)
-    if len(names) > MOST_QUESTIONS:
-        raise Refusal(f"{path.name} has {len(names):,} questions. The limit is {MOST_QUESTIONS}.")
-    if len(names) * max(len(np.unique(strata[questions == name])) for name in names) > MOST_CELLS:
-        raise Refusal(f"{path.name} has too many strata. The limit is {MOST_CELLS:,} in all.")
+    if (questions := len(set(found.get("question", ())))) > MOST_QUESTIONS:
+        raise Refusal(f"{path.name} has {questions:,} questions. The limit is {MOST_QUESTIONS}.")
     reference = from_table(**found, threshold=threshold, seed=seed)
     inputs = {
         "title": path.name,
@@ -72,25 +74,9 @@ def _read(path: Path, chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[s
     with open_table(path, FIELDS, chosen=chosen.values()) as table:
         matched = match_columns(table, FIELDS, chosen)
         for batch in table.batches(matched):
-            if sum(map(len, pieces)) + len(batch.rows) > MOST_ROWS:
-                raise Refusal(f"{path.name} has more than {MOST_ROWS:,} rows, which is the limit.")
-            cells = batch.cells
-            piece = {"p": values.probabilities(cells["p"]), "label": values.yes_no(cells["label"])}
-            piece |= {k: values.groups(cells[k], spellings[k]) for k in spellings if k in cells}
-            if "cluster" in cells:
-                piece["cluster"] = values.texts(cells["cluster"])
-            piece |= {k: values.numbers(cells[k]) for k in ("weight", "stratum_size") if k in cells}
-            for key in cells.keys() - {"label", "weight"}:
-                empty = pc.equal(piece[key], "") if key == "cluster" else piece[key].is_null()
-                cells[key].reject(empty, "is missing.")
-            if "weight" in cells:
-                weight, label = piece["weight"], piece["label"]
-                lacking = pc.and_(label.is_valid(), weight.is_null())
-                bad = pc.or_(pc.less(weight.fill_null(0), 0), lacking)
-                cells["weight"].reject(bad, "is not a weight of 0 or more.")
-                # An interim reference gives weight 0 to labels that are no random part of it.
-                piece["label"] = pc.if_else(pc.equal(weight, 0), None, label)
-            pieces.append(pa.table(piece))
+            if sum(map(len, pieces)) + len(batch.rows) > MOST_PAIRS:
+                raise Refusal(f"{path.name} has more than {MOST_PAIRS:,} rows, which is the limit.")
+            pieces.append(_parse(batch.cells, spellings))
         table.problems.check()
     if not sum(map(len, pieces)):
         raise Refusal(f"{path.name} has no rows.")
@@ -99,3 +85,35 @@ def _read(path: Path, chosen: Mapping[str, str]) -> tuple[dict[str, Any], dict[s
         key: column.to_numpy().astype(str) if key in KEYS else column.cast("float64").to_numpy()
         for key, column in zip(whole.column_names, whole.columns, strict=True)
     }, dict(matched)
+
+
+def _parse(cells: Mapping[str, values.Cells], spellings: dict[str, dict[str, str]]) -> pa.Table:
+    piece = {"p": values.probabilities(cells["p"]), "label": values.yes_no(cells["label"])}
+    piece |= {k: values.numbers(cells[k]) for k in ("weight", "stratum_size") if k in cells}
+    piece |= {k: _names(cells[k], spellings[k]) for k in spellings if k in cells}
+    if "cluster" in cells:
+        piece["cluster"] = values.ids(cells["cluster"])
+    for key in [key for key in ("p", "stratum_size") if key in cells]:
+        given = pc.utf8_lower(values.strings(cells[key].array))
+        cells[key].reject(pc.is_in(given, pa.array(values.MISSING)), "is missing.")
+    if "weight" in cells:
+        weight, label = piece["weight"], piece["label"]
+        lacking = pc.and_(label.is_valid(), weight.is_null())
+        bad = pc.or_(pc.less(weight.fill_null(0), 0), lacking)
+        cells["weight"].reject(bad, "is not a weight of 0 or more.")
+        # An interim reference gives weight 0 to labels that are no random part of it.
+        piece["label"] = pc.if_else(pc.equal(weight, 0), None, label)
+    return pa.table(piece)
+
+
+def _names(cells: values.Cells, spellings: dict[str, str]) -> pa.Array:
+    """Strata or questions. “low.” beside “low” may be a slip or another one, so it is refused."""
+    names = values.groups(cells, spellings)
+    cells.reject(names.is_null(), "is missing.")
+    firsts: dict[str, str] = {}
+    for folded, name in spellings.items():
+        first = firsts.setdefault(_SLIPS.sub("", normalize("NFKC", folded)), name)
+        if first and first != name:
+            cause = f"is nearly the same as “{first}”. Spell them alike, or name them apart."
+            cells.reject(pc.equal(names, name), cause)
+    return names

@@ -48,7 +48,8 @@ class Corpus:
 
         fullest = pairs.names[np.argmax(np.sum(sample.sizes, axis=1))]
         scored = ~np.isnan(population.probabilities(fullest))
-        self.years, year = _groups(narratives.read("year"), scored)
+        years = narratives.read("year")
+        self.years, year = _groups(years, scored)
         self.severities, severity = _groups(narratives.read("severity"), scored)
         self.year, self.severity = year[position], severity[position]
         self.coded = np.full(len(position), np.nan)
@@ -61,7 +62,8 @@ class Corpus:
 
         self.size = int(scored.sum())
         self.stands_for, self.scale = _scaling(population, fullest, self.size)
-        self.duration = study.corpus_years or len(set(self.years) - {UNKNOWN}) or None
+        distinct_years = pc.count_distinct(years.filter(pa.array(scored))).as_py()
+        self.duration = study.corpus_years or distinct_years or None
 
         for q, name in enumerate(pairs.names):
             progress(q / len(pairs.names), "Reading the probabilities")

@@ -40,7 +40,8 @@ def maps_to_store(maps: Mapping[str, Any], sample: Sample, run: Run) -> dict[str
                 position = [at for at, _ in pairs]
                 p = scores.take([question.name], position)[0].to_pylist()
                 pairs = [pair for pair in zip(position, p, strict=True) if pair[1] is not None]
-            stored[question.name] = maps[question.name] | {"fitted_to": pairs}
+            if pairs:  # else nothing could show that probabilities given later are new
+                stored[question.name] = maps[question.name] | {"fitted_to": pairs}
     return stored
 
 

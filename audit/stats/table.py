@@ -75,7 +75,7 @@ def from_table(
         mean = np.bincount(index, p[own]) / np.bincount(index)
         strata[own] = mean.argsort().argsort()[index]
         if len(names) * len(mean) > MOST_CELLS:
-            raise Refusal(f"Questions times strata may be at most {MOST_CELLS:,}.")
+            raise Refusal(f"Too many strata: questions times strata may be at most {MOST_CELLS:,}.")
     width = int(strata.max()) + 1
     sizes = np.bincount(of_question * width + strata, part, len(names) * width)
     counted = stratum_size is not None

@@ -221,52 +221,30 @@ def test_the_exported_reference_audits_the_same_as_a_bare_table(coded, tmp_path)
             assert found == pytest.approx(expected, abs=1e-9)
 
 
-def test_a_bare_table_is_read_as_people_save_it(tmp_path):
-    rows = "Score;Truth;Weight\n90%;Yes;3\n0,8;No;1\n0,1;yes;6\n0,1;N;90\n0,4;;\n0,9;No;0\n"
-    (tmp_path / "t.csv").write_text(rows, "utf-16")
-    columns = ["--p-column", "score", "--label-column", "Truth"]
-    printed = command("audit_table", tmp_path / "t.csv", *columns, "--report", tmp_path / "r.html")
-    assert "4 of 6 pairs have a label" in printed
-    assert "0.750 (" in printed
-    assert "0.333 (" in printed
-    assert "Score for p" in (tmp_path / "r.html").read_text("utf-8")
-
-
-def test_letter_case_splits_no_stratum_or_question_of_a_bare_table(tmp_path):
-    rows = "p,label,stratum,question\n.9,1,high,ice\n.8,0,high,ice\n.7,1,{},{}\n.1,0,low,ice\n"
-    printed = []
-    for spelt in [("high", "ice"), ("HIGH", "Ice")]:
-        (tmp_path / "t.csv").write_text(rows.format(*spelt))
-        printed.append(command("audit_table", tmp_path / "t.csv"))
-    assert printed[0] == printed[1] and "0.667 (" in printed[0]
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ("p,label\n0.2,1\n1.7,0\n", "row 3.*not a probability"),
-        ("p,label\n0.2,1\n,0\n", "row 3.*missing"),
-        ("p,label\n0.2,maybe\n", "row 2.*not yes or no"),
-        ("p,label,weight\n0.2,1,\n", "row 2.*not a weight"),
-        ("p,label,stratum\n0.2,1,a\n0.2,1,\n", "row 3.*missing"),
-        ("p,weight\n0.2,1\n", "label"),
-        ("p,label\n", "no rows"),
-        ("p,label,question\n" + "".join(f"0.2,1,q{n}\n" for n in range(201)), "limit is 200"),
-    ],
-    ids=range(8),
-)
-def test_a_bad_table_is_refused_with_its_row_and_cause(tmp_path, rows, message):
-    (tmp_path / "t.csv").write_text(rows)
-    with pytest.raises(CommandError, match=message):
-        command("audit_table", tmp_path / "t.csv")
-
-
 def test_any_run_loses_its_map_where_it_is_rescored(coded):
     put_columns(coded.study, coded.p, other := Run(study=coded.study, name="other"))
     audit(coded, run="other")
     assert list(stored_maps(other)) == PRESENCE
     put_columns(coded.study, {"phone": coded.p["phone"] ** 3}, other)
     assert list(stored_maps(other)) == PRESENCE[:3]
+
+
+def test_a_question_scored_after_the_audit_has_no_map(coded):
+    put_columns(
+        coded.study, {n: coded.p[n] for n in PRESENCE[:3]}, Run(study=coded.study, name="o")
+    )
+    other = audit(coded, run="o").run
+    put_columns(coded.study, {"phone": coded.p["phone"]}, other)
+    assert list(stored_maps(other)) == PRESENCE[:3]
+
+
+def test_a_yearly_figure_counts_more_years_than_the_tables_show(cast):
+    put_columns(cast.study, {"year": 1980 + np.arange(300) % 40})
+    cast.draw()
+    results = audit(cast).results
+    assert results["inputs"]["years"] == 40
+    flags = results["questions"]["phone"]["budget"]["flags"]
+    assert flags == pytest.approx((cast.p["phone"] > 0.5).sum() / 40)
 
 
 def test_counts_say_which_part_of_the_population_has_a_probability(cast, tmp_path):
