@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from coding.errors import Refusal
 from coding.scoring.answers import Floats
@@ -71,6 +72,8 @@ def choose_examples(labels: NDArray[np.int8], length: float = 1) -> Examples:
     return Examples(chosen, positive, np.where(positive, *weights))
 
 
+# On vectors this short, further threads save no time and only spin.
+@threadpool_limits.wrap(limits=1)
 def train(texts: pa.Array, examples: Examples, family: Family | None = None) -> Model:
     """Fit one question on its examples' texts. Name the `family` if its hits are the labels.
 
@@ -119,7 +122,7 @@ def _fit(x: sparse.csr_array, y: NDArray[np.bool_]) -> Floats:
     yes, no, share = y @ x, ~y @ x, y.mean()
     ratio = np.log((yes + 2 * share) / share) - np.log((no + 2 * (1 - share)) / (1 - share))
     scaled = sparse.csr_array((ratio[x.indices], x.indices, x.indptr), x.shape)
-    fit = LogisticRegression(solver="newton-cg")
+    fit = LogisticRegression(solver="lbfgs", max_iter=1000)
     # A weight on every example loosens the penalty alike in all versions of scikit-learn.
     fit.fit(scaled, y, np.full(len(y), STRENGTH))
     return np.r_[fit.coef_[0] * ratio, fit.intercept_]
