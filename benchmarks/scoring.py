@@ -28,9 +28,9 @@ os.environ.update(DOUBLEREAD_HOME=HOME.name, DJANGO_SETTINGS_MODULE="doubleread.
 os.environ.pop("DATABASE_URL", None)
 django.setup()
 
+from coding.codebooks import built_in_codebook  # noqa: E402
 from coding.database import prepare_database  # noqa: E402
 from coding.runs import find_run  # noqa: E402
-from coding.scoring.recipes import fixture  # noqa: E402
 from coding.store import Store  # noqa: E402
 from coding.studies import create_study  # noqa: E402
 from doubleread.demo.narratives import generate  # noqa: E402
@@ -58,7 +58,7 @@ def score(study: Any, run: str, *options: object) -> str:
 
 
 def synthetic(slug: str, rows: int) -> Any:
-    study = create_study(slug=slug, codebook=fixture("crash_codebook.json"), actor=None)
+    study = create_study(slug=slug, codebook=built_in_codebook(), actor=None)
     texts = generate(ROOT / "fixtures", min(rows, 50_000)).narratives["text"]
     for first in range(0, rows, len(texts)):
         ids = pa.array(np.arange(first, min(rows, first + len(texts)))).cast(pa.string())

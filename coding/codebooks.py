@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -17,6 +18,10 @@ MOST_QUESTIONS, MOST_OPTIONS = 200, 100
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 # A question's name is also a column's, beside these.
 RESERVED_NAMES = ("id", "random")
+
+
+def built_in_codebook() -> Document:
+    return json.loads((settings.ASSETS / "fixtures" / "crash_codebook.json").read_bytes())
 
 
 def current_codebook(study: Study) -> Codebook:

@@ -17,7 +17,7 @@ def add_member(*, study: Study, username: str, role: str, actor: User | None) ->
     if role not in ROLES:
         raise Refusal(f"“{role}” is not a role. The roles are {', '.join(ROLES)}.")
     study.lock()
-    user = User.objects.filter(username__iexact=username).first() or new_user(username)
+    user = find_or_make_user(username)
     member, _ = Member.objects.get_or_create(study=study, user=user)
     if role == "coder" and (member.is_supervisor or member.is_analyst or user.is_superuser):
         raise Refusal(
@@ -31,6 +31,12 @@ def add_member(*, study: Study, username: str, role: str, actor: User | None) ->
         member.save()
         log_event(study, actor, "added a member", f"{user.username} as {role}")
     return member
+
+
+@transaction.atomic
+def join_as_staff(*, study: Study, actor: User) -> None:
+    for role in ("analyst", "supervisor"):
+        add_member(study=study, username=actor.username, role=role, actor=actor)
 
 
 @transaction.atomic
@@ -48,7 +54,9 @@ def set_member_status(*, member: Member, status: str, actor: User | None) -> Non
     log_event(member.study, actor, "changed a member", f"{member} is now {status}")
 
 
-def new_user(username: str) -> User:
+def find_or_make_user(username: str) -> User:
+    if user := User.objects.filter(username__iexact=username).first():
+        return user
     user = User(username=username)
     user.set_unusable_password()
     try:

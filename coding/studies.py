@@ -9,7 +9,7 @@ from django.db import transaction
 from coding.codebooks import save_codebook
 from coding.errors import Refusal
 from coding.events import log_event
-from coding.members import add_member
+from coding.members import join_as_staff
 from coding.models.studies import Study
 from coding.redaction import check_pattern
 
@@ -46,8 +46,7 @@ def create_study(*, slug: str, codebook: object, actor: User | None, title: str 
     log_event(study, actor, "created the study")
     save_codebook(study=study, document=codebook, actor=actor)
     if actor:
-        for role in ("analyst", "supervisor"):
-            add_member(study=study, username=actor.username, role=role, actor=actor)
+        join_as_staff(study=study, actor=actor)
     return study
 
 

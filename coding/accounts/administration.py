@@ -9,7 +9,6 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import Prefetch
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -20,7 +19,7 @@ from coding.accounts import people
 from coding.accounts.links import one_time_path
 from coding.deletion import delete_study
 from coding.errors import Refusal
-from coding.members import add_member
+from coding.members import join_as_staff
 from coding.models.studies import Event, Member, Study
 
 
@@ -90,9 +89,7 @@ def change_account(request: HttpRequest, actor: User, user_id: int) -> HttpRespo
 @for_administrators
 def join_study(request: HttpRequest, actor: User, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
-    with transaction.atomic():
-        for role in ("analyst", "supervisor"):
-            add_member(study=study, username=actor.username, role=role, actor=actor)
+    join_as_staff(study=study, actor=actor)
     messages.success(request, f"You are analyst and supervisor in {study.title}.")
     return redirect("home")
 

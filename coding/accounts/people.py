@@ -7,7 +7,7 @@ from django.db import transaction
 from coding.accounts.links import one_time_path
 from coding.errors import Refusal
 from coding.events import log_event
-from coding.members import new_user
+from coding.members import find_or_make_user
 from coding.models.studies import Member
 from coding.models.tokens import Token
 
@@ -20,7 +20,7 @@ def find_user(username: str) -> User:
 
 @transaction.atomic
 def add_administrator(*, username: str, actor: User | None) -> User:
-    user = User.objects.filter(username__iexact=username).first() or new_user(username)
+    user = find_or_make_user(username)
     coding = Member.objects.filter(user=user, is_coder=True).exclude(status=Member.Status.REMOVED)
     if member := coding.first():
         raise Refusal(

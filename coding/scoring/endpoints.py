@@ -1,5 +1,6 @@
 """The remote endpoints that the operator permits. No user of the pages can name another."""
 
+import math
 import os
 import shlex
 from typing import Annotated, Any, Literal
@@ -97,3 +98,20 @@ def for_operator(scorer: str, name: str | None = None, **options: Any) -> Endpoi
     if not given.setdefault("url", os.environ.get(URL_VARIABLES[scorer])):
         raise Refusal(f"Say where the narratives may be sent: give --base-url for {scorer}.")
     return endpoint("The endpoint", **given | {"scorer": scorer})
+
+
+def destination(scorer: str, endpoint: str | Endpoint | None, cap: float | None) -> dict[str, Any]:
+    """The fields that say where text goes. Only a command may pass an `Endpoint` of its own."""
+    if scorer not in KEY_VARIABLES:
+        if endpoint or cap is not None:
+            raise Refusal(f"{scorer} works offline and takes no endpoint or cap.")
+        return {}
+    name = endpoint if isinstance(endpoint, str) else ""
+    found = endpoint if isinstance(endpoint, Endpoint) else permitted().get(name)
+    if not found or found.scorer != scorer:
+        raise Refusal(f"Name a {scorer} endpoint that the operator permits.")
+    if cap is not None and not 0 < cap < math.inf:
+        raise Refusal("A spending cap must be above 0.")
+    if cap is not None and found.input_price is None:
+        raise Refusal("A spending cap needs the endpoint’s price: input_price, or --input-price.")
+    return {"endpoint": found.model_dump(mode="json"), "endpoint_name": name, "cap": cap}

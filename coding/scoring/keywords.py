@@ -83,13 +83,9 @@ def _patterns(name: str, given: Any) -> list[str]:
     return [f"(?:{pattern})" for pattern in patterns]
 
 
-def families(questions: Questions, defaults: Mapping[str, Any]) -> dict[str, Family]:
-    """Each presence question's own `keywords`, or else the default family of that name."""
-    return {
-        name: read_family(name, given)
-        for name, question in questions.items()
-        if question["type"] == "noul" and (given := question.get("keywords", defaults.get(name)))
-    }
+def families(questions: Questions) -> dict[str, Family]:
+    """Those of the questions that have `keywords`."""
+    return {n: read_family(n, q["keywords"]) for n, q in questions.items() if q.get("keywords")}
 
 
 @dataclass(frozen=True)

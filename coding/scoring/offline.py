@@ -28,7 +28,7 @@ def score_offline(scoring: Scoring, progress: Progress) -> None:
         return
     scorer: Scorer
     if scoring.scorer == Scoring.Scorer.KEYWORDS:
-        scorer, done = Keywords(families(scoring.questions, {})), 0.0
+        scorer, done = Keywords(families(scoring.questions)), 0.0
     else:
         scorer, done = _train(scoring, narratives, _part(progress, 0, 0.6)), 0.6
     scored = _scan(scorer, narratives, plan.missing, _part(progress, done, 1), "Scoring")
@@ -60,7 +60,7 @@ def _train(scoring: Scoring, narratives: Store, progress: Progress) -> learned.L
     questions = {name: question for name, question in scoring.questions.items() if name in begun}
     names = list(questions)
     labels = {name: np.full(narratives.rows, -1, np.int8) for name in names}
-    from_keywords = {} if scoring.train_on == "coded" else families(questions, {})
+    from_keywords = {} if scoring.train_on == "coded" else families(questions)
     for name in names if scoring.train_on != "keywords" else ():
         coded = narratives.numbers(f"coded_{name}")
         known = has_text & ~np.isnan(coded)

@@ -5,7 +5,7 @@ import json
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from coding.codebooks import current_document
+from coding.codebooks import built_in_codebook, current_document
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
@@ -13,8 +13,7 @@ from coding.models.scoring import Scoring
 from coding.models.studies import PRIVACY_SCREEN, Study
 from coding.narratives import change_narratives
 from coding.scoring.answers import as_asked
-from coding.scoring.endpoints import Endpoint, permitted
-from coding.scoring.recipes import destination, fixture
+from coding.scoring.endpoints import Endpoint, destination, permitted
 from coding.scoring.work import begin
 
 
@@ -37,7 +36,7 @@ def set_privacy_screen(
         raise Refusal("Name an endpoint that the operator permits.")
     if not confirmed:
         raise Refusal(f"Confirm that redacted narratives may go to {found.address}.")
-    questions = fixture("crash_codebook.json")["questions"] | current_document(study)["questions"]
+    questions = built_in_codebook()["questions"] | current_document(study)["questions"]
     if questions[PRIVACY_SCREEN]["type"] != "noul":
         raise Refusal(f"The codebook’s {PRIVACY_SCREEN} must be a presence question.")
     study.lock()

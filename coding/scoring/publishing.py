@@ -9,7 +9,6 @@ from django.db.models import F
 from django.db.models.functions import Greatest
 from numpy.typing import NDArray
 
-from coding.errors import Refusal
 from coding.models.corpus import Run
 from coding.models.scoring import Call, Scoring
 from coding.narratives import apply_privacy_screen
@@ -46,8 +45,7 @@ def publish(scoring: Scoring, narratives: Store, stretches: Iterable[Stretch]) -
             load.put("random", np.arange(len(random)), random)
         with transaction.atomic():
             study.lock()
-            if Store(study).blocks.get("text") != narratives.blocks.get("text"):
-                raise Refusal("The study’s narratives changed meanwhile. Resume the run.")
+            narratives.check_text()
             load.publish()
             scoring.row.update(run=run, name=run.name)
             apply_privacy_screen(study)

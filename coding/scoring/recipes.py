@@ -1,7 +1,6 @@
 """Checking what an analyst asks of a new run."""
 
 import json
-import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,17 +15,13 @@ from coding.models.scoring import Scoring
 from coding.models.studies import PRIVACY_SCREEN, Study
 from coding.runs import find_run
 from coding.scoring.answers import as_asked
-from coding.scoring.endpoints import KEY_VARIABLES, Endpoint, permitted
+from coding.scoring.endpoints import KEY_VARIABLES
 from coding.scoring.keywords import families
 from coding.scoring.targets import presence_columns
 from coding.store import Store
 
 TRAIN_ON = ("coded", "keywords")
 DEFAULT_RANDOM_SHARE = 0.3
-
-
-def fixture(name: str) -> Any:
-    return json.loads((settings.ASSETS / "fixtures" / name).read_bytes())
 
 
 @dataclass(frozen=True)
@@ -96,36 +91,19 @@ class Recipe:
         questions = as_asked({name: q for name, q in codebook.items() if name in names})
         if self.scorer not in KEY_VARIABLES:
             given = {name: q["keywords"] for name, q in codebook.items() if "keywords" in q}
-            given = {**fixture("crash_keywords.json"), **given, **own}
+            built_in = (settings.ASSETS / "fixtures" / "crash_keywords.json").read_bytes()
+            given = {**json.loads(built_in), **given, **own}
             questions = {
                 name: question | {"keywords": given.get(name)}
                 for name, question in questions.items()
                 if question["type"] == "noul" and (given.get(name) or self.scorer == "learned")
             }
-            families(questions, {})
+            families(questions)  # refuses a bad pattern before the run starts
         missing = [name for name in self.questions if name not in questions]
         if missing or not questions:
             which = ", ".join(missing) or "any of these questions"
-            needs = " that have a family of patterns, under “keywords” in the codebook"
-            needs *= self.scorer == "keywords"
-            raise Refusal(
-                f"{self.scorer} cannot score {which}. It takes presence questions{needs}."
-            )
+            takes = "presence questions"
+            if self.scorer == "keywords":
+                takes += " that have a family of patterns, under “keywords” in the codebook"
+            raise Refusal(f"{self.scorer} cannot score {which}. It takes {takes}.")
         return questions
-
-
-def destination(scorer: str, endpoint: str | Endpoint | None, cap: float | None) -> dict[str, Any]:
-    """The fields that say where text goes. Only a command may pass an `Endpoint` of its own."""
-    if scorer not in KEY_VARIABLES:
-        if endpoint or cap is not None:
-            raise Refusal(f"{scorer} works offline and takes no endpoint or cap.")
-        return {}
-    name = endpoint if isinstance(endpoint, str) else ""
-    found = endpoint if isinstance(endpoint, Endpoint) else permitted().get(name)
-    if not found or found.scorer != scorer:
-        raise Refusal(f"Name a {scorer} endpoint that the operator permits.")
-    if cap is not None and not 0 < cap < math.inf:
-        raise Refusal("A spending cap must be above 0.")
-    if cap is not None and found.input_price is None:
-        raise Refusal("A spending cap needs the endpoint’s price: input_price, or --input-price.")
-    return {"endpoint": found.model_dump(mode="json"), "endpoint_name": name, "cap": cap}

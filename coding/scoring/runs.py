@@ -8,8 +8,8 @@ from coding.events import log_event
 from coding.models.corpus import Run
 from coding.models.scoring import Call, Scoring
 from coding.models.studies import Study
-from coding.scoring.endpoints import Endpoint
-from coding.scoring.recipes import Recipe, destination
+from coding.scoring.endpoints import Endpoint, destination
+from coding.scoring.recipes import Recipe
 from coding.scoring.work import State, begin
 
 

@@ -7,12 +7,13 @@ from django.conf import settings
 from django.db import transaction
 
 from audit.snapshots import take_snapshot
+from coding.codebooks import built_in_codebook
 from coding.members import ROLES, add_member
 from coding.models.corpus import Run
 from coding.models.studies import Study
 from coding.progress import Progress, unwatched
 from coding.runs import find_run
-from coding.scoring.recipes import Recipe, fixture
+from coding.scoring.recipes import Recipe
 from coding.scoring.runs import start_run
 from coding.scoring.work import finish
 from coding.store import Load
@@ -78,7 +79,7 @@ def add_visitors(study: Study) -> str:
 
 
 def _study(corpus: Corpus) -> Study:
-    codebook = fixture("crash_codebook.json")
+    codebook = built_in_codebook()
     study = create_study(slug=SLUG, title="Synthetic crashes", codebook=codebook, actor=None)
     change_settings(study=study, actor=None, gates_open_details=True)
     with Load(study) as load:

@@ -5,6 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from coding.errors import Refusal
 from coding.scoring import keywords, learned
@@ -13,7 +14,7 @@ from coding.scoring.features import features
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 QUESTIONS = json.loads((FIXTURES / "crash_codebook.json").read_text("utf-8"))["questions"]
 DEFAULTS = json.loads((FIXTURES / "crash_keywords.json").read_text("utf-8"))
-BUILT_IN = keywords.Keywords(keywords.families(QUESTIONS, DEFAULTS))
+BUILT_IN = keywords.Keywords({n: keywords.read_family(n, given) for n, given in DEFAULTS.items()})
 
 
 def score(scorer, texts):
@@ -49,11 +50,6 @@ def test_built_in_families(question, hit, miss):
 def test_every_built_in_presence_question_but_the_privacy_screen_has_a_family():
     presence = {name for name, question in QUESTIONS.items() if question["type"] == "noul"}
     assert set(BUILT_IN.families) == presence - {"pii_residual"}
-
-
-def test_a_codebooks_own_family_comes_first():
-    own = keywords.families({"fatigue": {"type": "noul", "keywords": ["yawn"]}}, DEFAULTS)
-    assert score(keywords.Keywords(own), ["YAWNING", "fell asleep"])["fatigue"].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +120,18 @@ def test_keyword_hits_teach_the_wording_around_them():
     family = keywords.read_family("q", ["deer"])
     p = learn(texts, family.hits(pa.array(texts)).astype(np.int8), family)
     assert np.median(p[kinds == 5]) > 0.3 > 0.05 > np.median(p[kinds == 0])
+
+
+def test_fitting_takes_one_thread_and_gives_the_others_back(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    fit, used = learned._fit, set()
+    monkeypatch.setattr(learned, "_fit", lambda x, y: used.update(threads()) or fit(x, y))
+    with threadpool_limits(2):
+        allowed = threads()
+        learn(*corpus(200))
+        assert (used, threads()) == ({1}, allowed)
 
 
 def test_too_few_examples_are_refused():

@@ -340,6 +340,20 @@ def test_keywords_leave_empty_narratives_missing_and_later_score_new_ones(cast, 
         score("--scorer", "keywords")
 
 
+def test_a_runs_own_keywords_come_first_then_the_codebooks_then_the_built_in(cast):
+    def hits(name, **recipe):
+        start(cast, Recipe("keywords", **recipe), name=name, endpoint=None)
+        run_jobs()
+        return column(cast, "fatigue", name)[:3].tolist()
+
+    put_columns(cast.study, {"text": ["He fell asleep.", "YAWNING", "Eyes closed."]})
+    assert hits("built in") == [1, 0, 0]
+    fatigue = CODEBOOK["questions"]["fatigue"] | {"keywords": ["yawn"]}
+    save_codebook(study=cast.study, document={"questions": {"fatigue": fatigue}}, actor=None)
+    assert hits("codebook") == [0, 1, 0]
+    assert hits("own", keywords={"fatigue": ["eyes"]}) == [0, 0, 1]
+
+
 def test_learned_takes_a_coded_field_or_else_keyword_hits(cast, families):
     put_columns(cast.study, {"coded_phone": [at % 4 == 1 for at in range(SIZE)]})
     put_columns(cast.study, {"coded_alcohol": [False] * SIZE})

@@ -10,11 +10,10 @@ from django.shortcuts import get_object_or_404
 
 from coding import studies
 from coding.access import find_member, may_create_studies
-from coding.codebooks import parse_questions, save_codebook
+from coding.codebooks import built_in_codebook, parse_questions, save_codebook
 from coding.imports.random_rows import describe_corpus
 from coding.models.studies import Codebook, Member
 from coding.reading.codebooks import read_codebook
-from coding.scoring.recipes import fixture
 from doubleread.api.endpoint import ANALYST, EITHER, NO_STUDY, Each, endpoint
 from doubleread.api.shapes import File, Json
 from review.team.differences import Difference, differences
@@ -77,7 +76,7 @@ def create_study(
     """
     if not may_create_studies(user):
         raise Http404
-    document = fixture("crash_codebook.json") if codebook is None else codebook
+    document = built_in_codebook() if codebook is None else codebook
     studies.create_study(slug=slug, title=title, codebook=document, actor=user)
     return _study(find_member(user, slug, *EITHER))
 
