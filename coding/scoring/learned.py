@@ -72,8 +72,6 @@ def choose_examples(labels: NDArray[np.int8], length: float = 1) -> Examples:
     return Examples(chosen, positive, np.where(positive, *weights))
 
 
-# On vectors this short, further threads save no time and only spin.
-@threadpool_limits.wrap(limits=1)
 def train(texts: pa.Array, examples: Examples, family: Family | None = None) -> Model:
     """Fit one question on its examples' texts. Name the `family` if its hits are the labels.
 
@@ -96,16 +94,17 @@ def train(texts: pa.Array, examples: Examples, family: Family | None = None) -> 
     x = matrix[:, buckets].astype(np.float64)
     lines = np.zeros((len(buckets) + 1, FOLDS))
     held_out = np.zeros((FOLDS, len(y)))
-    for a, b in combinations(range(FOLDS), 2):
-        seen = (fold != a) & (fold != b)
-        line = _fit(x[seen], y[seen])
-        margin = x @ line[:-1] + line[-1]
-        held_out[a, fold == b], held_out[b, fold == a] = margin[fold == b], margin[fold == a]
-        lines[:, [a, b]] += line[:, None] / (FOLDS - 1)
-    for k in range(FOLDS):
-        slope, shift = _platt(held_out[k, fold != k], y[fold != k], weights[fold != k])
-        lines[:, k] *= slope
-        lines[-1, k] += shift
+    with threadpool_limits(1):  # on vectors this short, further threads only spin
+        for a, b in combinations(range(FOLDS), 2):
+            seen = (fold != a) & (fold != b)
+            line = _fit(x[seen], y[seen])
+            margin = x @ line[:-1] + line[-1]
+            held_out[a, fold == b], held_out[b, fold == a] = margin[fold == b], margin[fold == a]
+            lines[:, [a, b]] += line[:, None] / (FOLDS - 1)
+        for k in range(FOLDS):
+            slope, shift = _platt(held_out[k, fold != k], y[fold != k], weights[fold != k])
+            lines[:, k] *= slope
+            lines[-1, k] += shift
     return Model(buckets, lines[:-1], lines[-1])
 
 
