@@ -21,18 +21,23 @@ READ_AT_ONCE, SAVED_AT_ONCE = 10_000, 500
 
 def redacted(study: Study, narrative: Narrative) -> str:
     """The only form of a narrative's text that a page, the API or a scorer may be given."""
-    text = redact(narrative.original, study.redaction_patterns)
-    passages = []
-    for passage in narrative.hidden:
-        # A pattern that has since been added or dropped can change part of a passage.
-        words = re.findall(r"\w+", re.sub(r"\[[A-Z ]+\]", " ", passage))
-        passages += [passage] if find_passage(text, passage) else words
-    return _hide(text, passages)
+    return _redact(study, narrative.original, narrative.hidden, at_least=1)
 
 
 def redacted_remark(study: Study, narrative: Narrative, remark: str) -> str:
     """A note or a reason may quote what is hidden in its narrative."""
-    return remark and _hide(redact(remark, study.redaction_patterns), narrative.hidden)
+    return remark and _redact(study, remark, narrative.hidden, at_least=0)
+
+
+def _redact(study: Study, original: str, hidden: Sequence[str], at_least: int) -> str:
+    """Each hidden passage is known to stand in the text `at_least` so many times."""
+    text, passages = redact(original, study.redaction_patterns), []
+    for passage in hidden:
+        if len(find_passage(text, passage)) >= max(at_least, len(find_passage(original, passage))):
+            passages.append(passage)
+        else:  # a rule or a pattern has changed part of it, which must not uncover the rest
+            passages += re.findall(r"\w+", re.sub(r"\[[A-Z ]+\]", " ", passage))
+    return _hide(text, passages)
 
 
 def find_passage(text: str, passage: str) -> list[tuple[int, int]]:
