@@ -105,3 +105,25 @@ def test_an_upgrade_backs_sqlite_up_first_and_the_older_backup_restores(install)
         assert not database.execute("SELECT * FROM django_migrations WHERE app='audit'").fetchall()
     other.run("restore", backup)
     assert other.value("SELECT narrative_count FROM coding_study") == 300
+
+
+def test_an_upload_that_waits_through_an_upgrade_still_reads(site):
+    site.run("migrate")
+    site.query("DELETE FROM django_migrations WHERE app = 'coding' AND name LIKE '0002%'")
+    result = site.run(
+        "shell",
+        "-v",
+        0,
+        "-c",
+        """if True:
+        from coding.database import prepare_database
+        from coding.imports.uploads import open_upload
+        from coding.models.studies import Study
+        from coding.models.uploads import Upload
+        upload = Upload.objects.create(study=Study.objects.create(slug="s"), size=7)
+        upload.chunk_set.create(number=0, data=b"id,text")
+        prepare_database()
+        print(open_upload(upload).read())
+    """,
+    )
+    assert result.strip() == "b'id,text'"
