@@ -172,18 +172,25 @@ def set_priority(*, batch: Batch, priority: int, actor: User | None) -> None:
 
 
 @transaction.atomic
-def withdraw(*, batch: Batch) -> None:
-    """Take out the narratives that no coder has begun and no sample has drawn."""
-    batch.study.lock()
-    pairs = Pair.objects.filter(batch=batch)
+def withdraw(*, study: Study, batches: Sequence[Batch]) -> None:
+    """Take out the narratives that no coder has begun and no sample or other batch wants."""
+    study.lock()
+    pairs = Pair.objects.filter(batch__in=batches)
     needed = pairs.filter(Q(seat__isnull=False) | Q(verdict__isnull=False) | Q(draw__isnull=False))
     # A narrative that has returned to the queue may still be on a screen, with answers to come.
-    shown = Assignment.objects.filter(coder__study=batch.study).exclude(state=Assignment.State.DONE)
-    unbegun = pairs.exclude(narrative__in=needed.values("narrative"))
-    unbegun.exclude(narrative__in=shown.values("narrative")).delete()
-    counts = pairs.aggregate(
-        narrative_count=Count("narrative", distinct=True),
-        pair_count=Count("pk"),
-        open_count=Count("pk", filter=Q(status=Pair.Status.OPEN)),
-    )
-    Batch.objects.filter(pk=batch.pk).update(**counts)
+    shown = Assignment.objects.filter(coder__study=study).exclude(state=Assignment.State.DONE)
+    # These pairs may be another batch's fillers, without which its question would stand out.
+    unresolved = [Pair.Status.OPEN, Pair.Status.WITHHELD]
+    wanted = Pair.objects.filter(study=study, status__in=unresolved).exclude(batch__in=batches)
+    pairs.exclude(
+        Q(narrative__in=needed.values("narrative"))
+        | Q(narrative__in=shown.values("narrative"))
+        | Q(narrative__in=wanted.values("narrative"))
+    ).delete()
+    for batch in batches:
+        counts = batch.pair_set.aggregate(
+            narrative_count=Count("narrative", distinct=True),
+            pair_count=Count("pk"),
+            open_count=Count("pk", filter=Q(status=Pair.Status.OPEN)),
+        )
+        Batch.objects.filter(pk=batch.pk).update(**counts)

@@ -30,7 +30,6 @@ def _withdraw_outdated(route: Route) -> None:
     """
     route.study.lock()
     unbegun = Pair.objects.filter(status=Pair.Status.OPEN, seat=None, draw=None)
-    for batch in route.batches:
-        if unbegun.filter(batch=batch, question__current=False).exists():
-            withdraw(batch=batch)
-            Route.objects.filter(pk=route.pk).update(advanced=False)
+    if unbegun.filter(batch__in=route.batches, question__current=False).exists():
+        withdraw(study=route.study, batches=route.batches)
+        Route.objects.filter(pk=route.pk).update(advanced=False)

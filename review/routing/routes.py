@@ -103,5 +103,4 @@ def _end(routed: list[RoutedQuestion]) -> None:
     Stage.objects.filter(routed__in=routed).update(latest=False)
     for route in {one.route for one in routed}:
         if not route.questions.filter(ended=False).exists():
-            for batch in route.batches:
-                withdraw(batch=batch)
+            withdraw(study=route.study, batches=route.batches)

@@ -416,3 +416,11 @@ def test_bad_options_name_their_cause_and_change_nothing(cast, arguments, cause)
     with pytest.raises(CommandError, match=cause):
         command(*arguments.split())
     assert not Route.objects.exists()
+
+
+def test_stopping_a_route_leaves_a_sample_its_fillers(db):
+    cast = make_routable(minimum_questions=3)
+    started = route(cast, precision=1)
+    cast.draw(hours=3)
+    stop_route(route=started, actor=None)
+    assert min(Counter(open_pairs().values_list("narrative", flat=True)).values()) == 3

@@ -49,7 +49,7 @@ def test_late_answers_are_kept_when_their_batch_has_been_withdrawn(cast):
     held = next_assignment(coder=coder)
     answers = yes_to_all(held)
     let_expire(cast, held)
-    withdraw(batch=batch)
+    withdraw(study=batch.study, batches=[batch])
     submit(coder=coder, token=held.token, answers=answers)
     assert Verdict.objects.count() == Pair.objects.count() == 3
 
