@@ -1,10 +1,8 @@
 """Auditing a file of probabilities and labels that belongs to no study."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,14 +26,6 @@ FIELDS = (
     Field("question"),
 )
 KEYS = ("stratum", "cluster", "question")
-# What slips into a name without changing it. Signs, brackets and decimal points do change one.
-_SLIPS = re.compile(
-    r"""^['"‘“]+                        # opening quotes
-    | \s | (?<=[^\W\d_])[-_](?=\w)      # spaces, and what joins words in their place
-    | ((?<=\d)[.,]0+)?[\s.,;:!?'"’”]*$  # the .0 of 1.0, and closing punctuation
-    """,
-    re.VERBOSE,
-)
 
 
 def audit_table(
@@ -107,13 +97,6 @@ def _parse(cells: Mapping[str, values.Cells], spellings: dict[str, dict[str, str
 
 
 def _names(cells: values.Cells, spellings: dict[str, str]) -> pa.Array:
-    """Strata or questions. “low.” beside “low” may be a slip or another one, so it is refused."""
     names = values.groups(cells, spellings)
-    cells.reject(names.is_null(), "is missing.")
-    firsts: dict[str, str] = {}
-    for folded, name in spellings.items():
-        first = firsts.setdefault(_SLIPS.sub("", normalize("NFKC", folded)), name)
-        if first and first != name:
-            cause = f"is nearly the same as “{first}”. Spell them alike, or name them apart."
-            cells.reject(pc.equal(names, name), cause)
+    cells.reject(pc.equal(values.strings(cells.array), ""), "is missing.")
     return names

@@ -48,7 +48,7 @@ def load_narratives(importing: Importing) -> Imported:
         spool = stack.enter_context(Spool())
         load = stack.enter_context(Load(study))
         spellings = load.before.read("severity").unique().drop_null().to_pylist()
-        severities = {spelling.casefold(): spelling for spelling in spellings}
+        severities = {values.group_key(spelling): spelling for spelling in spellings}
         for batch in importing.batches():
             spool.add(batch.rows, {name: _parsed(batch, name, severities) for name in batch.cells})
         known = load.before.rows

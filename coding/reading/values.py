@@ -1,5 +1,6 @@
 """Parses whole columns of cells. A bad cell is recorded as a problem and comes back null."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
@@ -28,6 +29,14 @@ YEAR_FORMS = (
     rf"^(?:[a-z]+,? )?(?:\d\d?[-/. ]+\d\d?|\d\d?[-/. ]*{MONTH}|{MONTH}[-/. ]+\d\d?|{MONTH})"
     rf"[-/., ]+{YEAR}(?:[t ,:].*)?$",
     rf"^\d\d?{MONTH}{YEAR}(?:[ :].*)?$",
+)
+# What slips into a name without changing it. Signs, brackets and decimal points do change one.
+_SLIPS = re.compile(
+    r"""^['"‘“]+                        # opening quotes
+    | \s | (?<=[^\W\d_])[-_](?=\w)      # spaces, and what joins words in their place
+    | ((?<=\d)[.,]0+)?[\s.,;:!?'"’”]*$  # the .0 of 1.0, and closing punctuation
+    """,
+    re.VERBOSE,
 )
 
 
@@ -92,13 +101,27 @@ def texts(cells: Cells) -> pa.Array:
     return text
 
 
+def group_key(name: str) -> str:
+    folded = unicodedata.normalize("NFKC", name.casefold())
+    return _SLIPS.sub("", folded) or folded
+
+
 def groups(cells: Cells, spellings: dict[str, str]) -> pa.Array:
-    """Fatal and FATAL are one group, under the spelling that came first. Empty is missing."""
+    """Fatal and FATAL are one group, under the spelling that came first. Empty is missing.
+
+    “Fatal.” may be a slip or another group, so it is refused. `spellings` is by `group_key`.
+    """
     text = texts(cells)
     cells.reject(long := pc.greater(pc.utf8_length(text), 100), "is over 100 characters long.")
     encoded = pc.if_else(long, "", text).dictionary_encode()
-    words = [spellings.setdefault(w.casefold(), w) or None for w in encoded.dictionary.to_pylist()]
-    return pa.array(words, pa.string()).take(encoded.indices)
+    names = []
+    for index, word in enumerate(encoded.dictionary.to_pylist()):
+        first = spellings.setdefault(group_key(word), word)
+        if first.casefold() != word.casefold():
+            cause = f"is nearly the same as “{first}”. Spell them alike, or name them apart."
+            cells.reject(pc.equal(encoded.indices, index), cause)
+        names.append(first or None)
+    return pa.array(names, pa.string()).take(encoded.indices)
 
 
 def ids(cells: Cells) -> pa.Array:

@@ -265,3 +265,9 @@ def test_a_published_crash_table_imports_unchanged(bare, shared):
     assert len(found["id"]) == 3331
     assert "V1’s" in found["text"][found["id"].index("22563")]
     assert set(found["year"]) == {2021}
+
+
+def test_a_severity_that_is_nearly_another_is_refused(cast):
+    bring(cast.study, "narratives", "id,text,severity\nA,a,Very grave\nB,b,VERY GRAVE\nC,c,?\n")
+    with pytest.raises(Refusal, match=r"row 2.*“very-grave\.” is nearly the same as “Very grave”"):
+        bring(cast.study, "narratives", "id,text,severity\nD,d,very-grave.\n")
