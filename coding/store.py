@@ -19,11 +19,11 @@ from numpy.typing import ArrayLike, NDArray
 from coding.errors import Refusal
 from coding.models.corpus import Block, Column, Run
 from coding.models.studies import Study
+from coding.packing import packed
 
 BLOCK_ROWS = 4096
 BLOCKS_PER_QUERY = 32
 IDS_PER_LOOKUP = 2_000_000
-BYTES_PER_TRANSACTION = 400_000
 # A reader may still hold the list that names a replaced block, and a load its unpublished ones.
 UNUSED_BLOCKS_KEPT = timedelta(days=1)
 
@@ -52,8 +52,15 @@ def _decode(data: bytes | memoryview) -> pa.Array:
 def _by_block(positions: NDArray[np.int64]) -> tuple[list[int], list[NDArray[np.intp]]]:
     """The blocks that these positions fall in, and for each the indices of its positions."""
     order = np.argsort(positions, kind="stable")
-    blocks, starts = np.unique(positions[order] // BLOCK_ROWS, return_index=True)
-    return blocks.tolist(), np.split(order, starts[1:]) if len(order) else []
+    blocks = positions[order] // BLOCK_ROWS
+    starts = np.flatnonzero(np.diff(blocks, prepend=blocks[:1] - 1))
+    return blocks[starts].tolist(), np.split(order, starts[1:]) if len(order) else []
+
+
+def pick(array: pa.Array, indices: NDArray[np.intp]) -> pa.Array:
+    """Most files are in order already, and a slice copies nothing."""
+    in_order = (np.diff(indices) == 1).all()
+    return array.slice(indices[0], len(indices)) if in_order else array.take(indices)
 
 
 class Store:
@@ -195,18 +202,8 @@ class Load:
         if isinstance(values, pa.ChunkedArray):
             values = values.combine_chunks()
         given = pa.array(values, from_pandas=True).cast(kind)
-        blocks, members = _by_block(where)
-        pending: dict[int, bytes] = {}
-        stretches = self.after._stretches(name, blocks)
-        for index, inside, old in zip(blocks, members, stretches, strict=True):
-            source = np.arange(BLOCK_ROWS)
-            source[where[inside] % BLOCK_ROWS] = BLOCK_ROWS + np.arange(len(inside))
-            new = pa.concat_arrays([old, given.take(inside)]).take(source)
-            if not new.equals(old):
-                pending[index] = _encode(new)
-            if sum(map(len, pending.values())) > BYTES_PER_TRANSACTION:
-                self._write(name, pending)
-        self._write(name, pending)
+        for group in packed(self._changed_blocks(name, where, given), _encode):
+            self._write(name, group)
         if self.run is None and name == "id":
             self.after.rows = max(self.after.rows, int(where.max(initial=-1)) + 1)
         if self.run is None and name == "text":
@@ -239,6 +236,21 @@ class Load:
             self.study.save(update_fields=["narrative_count"])
         transaction.on_commit(lambda: sweep(self.study), robust=True)
 
+    def _changed_blocks(
+        self, name: str, where: NDArray[np.int64], given: pa.Array
+    ) -> Iterator[tuple[int, pa.Array]]:
+        blocks, members = _by_block(where)
+        stretches = self.after._stretches(name, blocks)
+        for index, inside, old in zip(blocks, members, stretches, strict=True):
+            # A copy: Arrow would write a slice with some bytes of the text that follows it.
+            new = pa.concat_arrays([pick(given, inside)])
+            if len(inside) < BLOCK_ROWS:
+                source = np.arange(BLOCK_ROWS)
+                source[where[inside] % BLOCK_ROWS] = BLOCK_ROWS + np.arange(len(inside))
+                new = pa.concat_arrays([old, new]).take(source)
+            if not new.equals(old):
+                yield index, new
+
     def _write(self, name: str, pending: dict[int, bytes]) -> None:
         made = Block.objects.bulk_create(Block(study=self.study, data=d) for d in pending.values())
         for index, block in zip(pending, made, strict=True):
@@ -246,7 +258,6 @@ class Load:
             listed += [None] * (index + 1 - len(listed))
             listed[index] = block.pk
             self._written.append(block.pk)
-        pending.clear()
 
 
 def sweep(study: Study, kept: timedelta = UNUSED_BLOCKS_KEPT) -> None:

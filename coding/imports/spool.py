@@ -11,6 +11,7 @@ import pyarrow as pa
 from django.conf import settings
 
 from coding.reading.problems import Rows
+from coding.store import pick
 
 BYTES_AT_ONCE = 32 * 10**6
 
@@ -67,10 +68,10 @@ class Spool:
             self.pieces[name], self.starts, cuts, cuts[1:], strict=False
         ):
             if high > low:
-                parts.append(_pick(self._read(piece), wanted[low:high] - start))
+                parts.append(pick(self._read(piece), wanted[low:high] - start))
         back = np.empty_like(order)
         back[order] = np.arange(len(order))
-        return _pick(pa.concat_arrays(parts), back)
+        return pick(pa.concat_arrays(parts), back)
 
     def _pieces(self, name: str) -> list[pa.Array]:
         return [self._read(piece) for piece in self.pieces[name]]
@@ -78,9 +79,3 @@ class Spool:
     def _read(self, piece: _Piece) -> pa.Array:
         self.file.seek(piece.offset)
         return pa.ipc.read_record_batch(self.file.read(piece.size), piece.schema).column(0)
-
-
-def _pick(array: pa.Array, indices: Rows) -> pa.Array:
-    """Most files are in order already, and a slice copies nothing."""
-    in_order = (np.diff(indices) == 1).all()
-    return array.slice(indices[0], len(indices)) if in_order else array.take(indices)

@@ -6,12 +6,14 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import IO, Any
 
+import pyarrow as pa
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from coding.bulk import read_where
 from coding.errors import Refusal
 from coding.imports.importing import Imported, Options
 from coding.imports.kinds import find_kind, import_file
@@ -19,6 +21,7 @@ from coding.jobs import cancel_job, start_job
 from coding.models.jobs import Job
 from coding.models.studies import Study
 from coding.models.uploads import Chunk, ProblemList, Upload
+from coding.packing import packed
 from coding.progress import Progress
 from coding.reading import BadRows, limits
 
@@ -28,14 +31,17 @@ GONE = "The uploaded file has been removed. Upload it again."
 
 
 def save_upload(*, study: Study, kind: str, file: "File[Any]", actor: User | None) -> Upload:
-    """Each chunk is a transaction of its own, so that coders never wait long."""
+    """In short transactions, so that coders never wait long."""
     name = "".join(filter(str.isprintable, file.name or ""))[-255:] or "The file"
     limits.check_size(name, file.size)
     upload = Upload.objects.create(study=study, kind=find_kind(kind).name, name=name, actor=actor)
     try:
         file.seek(0)
-        for number, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
-            Chunk.objects.create(upload=upload, number=number, data=data)
+        chunks = enumerate(iter(lambda: file.read(CHUNK_BYTES), b""))
+        for group in packed(chunks, lambda data: pa.compress(data, "zstd", asbytes=True)):
+            Chunk.objects.bulk_create(
+                Chunk(upload=upload, number=number, data=data) for number, data in group.items()
+            )
     except BaseException:
         discard_upload(upload=upload)
         raise
@@ -125,15 +131,14 @@ def expire_uploads() -> None:
 def _delete(upload: Upload) -> None:
     Upload.objects.filter(pk=upload.pk).update(size=None)
     chunks = list(Chunk.objects.filter(upload=upload).values_list("pk", flat=True))
-    for start in range(0, len(chunks), 2):
-        Chunk.objects.filter(pk__in=chunks[start : start + 2]).delete()
+    for start in range(0, len(chunks), 8):
+        Chunk.objects.filter(pk__in=chunks[start : start + 8]).delete()
     Upload.objects.filter(pk=upload.pk).delete()
 
 
 class _Chunks(io.RawIOBase):
     def __init__(self, upload: Upload) -> None:
-        self.chunks = Chunk.objects.filter(upload=upload.pk).values_list("data", flat=True)
-        self.size, self.at = upload.size or 0, 0
+        self.upload, self.size, self.at = upload.pk, upload.size or 0, 0
 
     def readable(self) -> bool:
         return True
@@ -149,10 +154,12 @@ class _Chunks(io.RawIOBase):
         if self.at >= self.size:
             return 0
         number, start = divmod(self.at, CHUNK_BYTES)
-        chunk = self.chunks.filter(number=number).first()
-        if chunk is None:
+        found = read_where(Chunk, "upload_id = %s AND number = %s", self.upload, number)
+        if not found:
             raise Refusal(GONE)
-        data = bytes(chunk[start : start + len(buffer)])
+        size = min(CHUNK_BYTES, self.size - number * CHUNK_BYTES)
+        chunk = pa.decompress(found[0].data, size, "zstd", asbytes=True)
+        data = chunk[start : start + len(buffer)]
         buffer[: len(data)] = data
         self.at += len(data)
         return len(data)

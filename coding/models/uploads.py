@@ -23,6 +23,8 @@ class Upload(models.Model):
 
 
 class Chunk(models.Model):
+    """A stretch of an upload, compressed with Zstandard."""
+
     upload = models.ForeignKey(Upload, models.CASCADE, db_index=False)
     number = models.PositiveIntegerField()
     data = models.BinaryField()

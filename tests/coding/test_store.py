@@ -7,7 +7,7 @@ from django.db import transaction
 from coding.errors import Refusal
 from coding.models.corpus import Block, Run
 from coding.runs import Population
-from coding.store import BLOCK_ROWS, Load, Store, sweep
+from coding.store import BLOCK_ROWS, Load, Store, _decode, sweep
 from tests.cast import make_cast, put_columns
 
 ROWS = 2 * BLOCK_ROWS + 7
@@ -81,3 +81,10 @@ def test_a_pinned_population_outlives_later_loads_and_sweeps(cast):
 def test_blank_and_enriched_narratives_are_outside_the_population(cast):
     put_columns(cast.study, {"text": [" \n", None], "random": np.arange(300) != 2})
     assert np.flatnonzero(~Population(cast.study, cast.run).eligible).tolist() == [0, 1, 2]
+
+
+def test_a_block_holds_no_byte_of_its_neighbours_text(cast):
+    texts = ["abc"] * (BLOCK_ROWS - 1) + ["odd length", "zebra"]
+    put_columns(cast.study, {"id": [str(n) for n in range(len(texts))], "text": texts})
+    first = Block.objects.get(pk=Store(cast.study).blocks["text"][0])
+    assert b"zebra" not in _decode(first.data).buffers()[2].to_pybytes()
