@@ -1,6 +1,5 @@
 """Running the web server and the workers together, and stopping them cleanly."""
 
-import gc
 import logging
 import os
 import signal
@@ -22,6 +21,7 @@ from waitress.server import create_server
 from coding.errors import Refusal
 from coding.reading.limits import FILE_BYTES
 from coding.redaction import redact
+from doubleread.memory import loading
 from doubleread.workers import kill_group
 
 logger = logging.getLogger(__name__)
@@ -70,14 +70,15 @@ def _web_server(listener: socket.socket) -> Callable[[], None]:
         threads=THREADS,
         url_scheme=urlsplit(settings.PUBLIC_URL).scheme,
         max_request_body_size=FILE_BYTES + 2**20,
+        recv_bytes=2**18,
         connection_limit=500,
         asyncore_use_poll=True,
         ident="",
     )
     # Both take a moment on first use, which no coder should wait for.
-    import_module(settings.ROOT_URLCONF)
-    redact("Warm Up")
-    gc.freeze()  # or each full collection walks every loaded module, in some coder's request
+    with loading():
+        import_module(settings.ROOT_URLCONF)
+        redact("Warm Up")
     return server.run
 
 

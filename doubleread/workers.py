@@ -5,7 +5,6 @@ scikit-learn has started threads. The pipe also closes when `serve` is killed, s
 left behind.
 """
 
-import gc
 import logging
 import multiprocessing
 import os
@@ -17,6 +16,8 @@ from importlib import import_module
 from typing import Any
 
 import django
+
+from doubleread.memory import loading
 
 logger = logging.getLogger("doubleread.workers")
 SECONDS_TO_STOP = 10
@@ -41,9 +42,9 @@ def main() -> None:
     from coding.sweeper import SECONDS_BETWEEN_SWEEPS, Sweeper
 
     # Loaded once, before the fork, so that no worker's first job waits for them.
-    for module in (settings.ROOT_URLCONF, "pandas"):
-        import_module(module)
-    gc.freeze()
+    with loading():
+        for module in (settings.ROOT_URLCONF, "pandas"):
+            import_module(module)
     if hasattr(os, "nice"):
         os.nice(5)  # coders come first
     spawned = multiprocessing.Value("i", 0)

@@ -1,0 +1,20 @@
+"""Keeping Python's search for reference cycles away from what lives as long as the process."""
+
+import atexit
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Or the search walks every module: while they load, in some coder's request, and at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        atexit.register(gc.freeze)
+        # At the default of 700, it takes a fifth of an import's time.
+        gc.set_threshold(50_000)
+        gc.enable()
