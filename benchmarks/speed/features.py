@@ -36,6 +36,7 @@ PAGES = (
     "routes/1/",
     "exports/",
 )
+SCRATCH = "scratch.csv"
 MOST_QUEUED, VERDICTS_PER_FILE = 100_000, 250_000
 
 
@@ -73,7 +74,7 @@ def measure(installation: Installation, data: Path, rows: int) -> Results:
             browser.sign_in(name, password)
         _coding(coders, results)
         _pages(analyst, results)
-        _under_load(analyst, coders[1:], data, results)
+        _under_load(installation, analyst, coders[1:], data, results)
         if rows == MOST_QUEUED:
             ahead = _loop(coders[:1], lambda rounds: rounds < 1000)
             results["loop 1,000 ahead of the team"] = statistics.median(ahead[-50:])
@@ -87,16 +88,22 @@ def _commands(installation: Installation, data: Path, rows: int, results: Result
         results[label], results[f"{label} MB"] = seconds, megabytes
 
     truth = pd.read_csv(data / "truth.csv", index_col="id")
-    file = installation.home / "scratch.csv"
+    file = installation.home / SCRATCH
 
-    def import_verdicts(pairs: pd.DataFrame, disputed: float = 0) -> None:
+    def simulated(pairs: pd.DataFrame, disputed: float = 0) -> pd.DataFrame:
         """Two simulated coders give the truth, and the second errs on a share of the pairs."""
         true = truth.to_numpy()[
             truth.index.get_indexer(pairs.id), truth.columns.get_indexer(pairs.question)
         ]
         wrong = np.random.default_rng(SEED).random(len(pairs)) < disputed
         both = [pairs.assign(coder=f"coder{6 + n}", verdict=true ^ (wrong * n)) for n in (0, 1)]
-        verdicts = pd.concat(both).sort_values("id", kind="stable")
+        return pd.concat(both).sort_values("id", kind="stable")
+
+    def last_six_questions(ids: pd.Index) -> pd.DataFrame:
+        pairs = pd.MultiIndex.from_product([ids, truth.columns[10:]])
+        return pairs.to_frame(index=False, name=["id", "question"])
+
+    def import_verdicts(verdicts: pd.DataFrame) -> None:
         for start in reversed(range(0, len(verdicts), VERDICTS_PER_FILE)):
             verdicts[start : start + VERDICTS_PER_FILE].to_csv(file, index=False)
             command("import_verdicts", file)
@@ -106,15 +113,17 @@ def _commands(installation: Installation, data: Path, rows: int, results: Result
     command("draw", "--run=model", "--hours=14", f"--seed={SEED}")
     installation.python("manage.py", "export", "twin", "queue", "--output", file)
     sampled = pd.read_csv(file)[["id", "question"]]
-    import_verdicts(sampled)
+    import_verdicts(simulated(sampled))
     command("audit", "--json")
     # A fifth as many verdicts as narratives: a million at five million.
-    coded = pd.MultiIndex.from_product([truth.index[: rows // 60], truth.columns[10:]])
-    import_verdicts(coded.to_frame(index=False, name=["id", "question"]), disputed=0.02)
+    import_verdicts(simulated(last_six_questions(truth.index[: rows // 60]), disputed=0.02))
     command("route", "--run=model", "--precision=0.9", f"--seed={SEED}")
     for kind in EXPORTS:
         command("export", kind, "--output", file, label=kind)
-    file.unlink()
+    # For an import while coders work. They may fill the pairs of narratives that are queued.
+    installation.python("manage.py", "export", "twin", "queue", "--output", file)
+    later = truth.index[rows // 60 : rows // 30].difference(pd.read_csv(file).id)
+    simulated(last_six_questions(later))[:VERDICTS_PER_FILE].to_csv(file, index=False)
 
 
 class Analyst(Browser):
@@ -208,11 +217,20 @@ def _pages(analyst: Analyst, results: Results) -> None:
         results.time(f"API export {kind}", analyst.request, address, None, analyst.bearer, True)
 
 
-def _under_load(analyst: Analyst, coders: list[Browser], data: Path, results: Results) -> None:
+def _under_load(
+    installation: Installation,
+    analyst: Analyst,
+    coders: list[Browser],
+    data: Path,
+    results: Results,
+) -> None:
     results["loop p95 idle"] = np.percentile(_loop(coders, lambda rounds: rounds < 200), 95)
     results.time("API import", analyst.import_twin, data, "second")
     loads = {
         "import": lambda: analyst.import_twin(data, "third"),
+        "import of verdicts": lambda: installation.python(
+            "manage.py", "import_verdicts", "twin", installation.home / SCRATCH
+        ),
         "audit": analyst.audit,
         "export": lambda: analyst.export("dataset"),
     }
@@ -222,3 +240,4 @@ def _under_load(analyst: Analyst, coders: list[Browser], data: Path, results: Re
             times = _loop(coders, lambda rounds, busy=working: rounds < 20 or not busy.done())
             working.result()
         results[f"loop p95 during {name}"] = np.percentile(times, 95)
+        results[f"slowest loop during {name}"] = max(times)

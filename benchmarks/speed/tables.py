@@ -5,7 +5,7 @@ from collections.abc import Callable
 Figures = dict[str, float]
 SMALL, PEER, LARGE = 10_000, 100_000, 5_000_000
 DASHBOARDS = ("page /", "page /disputes/", "page /audit/")
-LOADS = ("import", "audit", "export")
+LOADS = ("import", "import of verdicts", "audit", "export")
 
 
 def _imported(figures: Figures) -> float:
