@@ -174,7 +174,6 @@ def _models() -> list[type[Model]]:
 def _copy(source: str, target: str, progress: Progress) -> None:
     """Not by `bulk_create`, which would stamp every row with the present time."""
     database, models = connections[target], _models()
-    insert = _insert_into_file if target == FILE else insert_rows
     for index, model in enumerate(models):
         progress(index / len(models), f"Copying {model._meta.verbose_name_plural}")
         fields = model._meta.concrete_fields
@@ -187,14 +186,7 @@ def _copy(source: str, target: str, progress: Progress) -> None:
                 for row in piece
             ]
             try:
-                insert(model, names, prepared)
+                insert_rows(model, names, prepared, using=target)
             except DataError as error:
                 table, cause = model._meta.db_table, str(error).partition("\n")[0]
                 raise Refusal(f"A row of {table} does not fit this database: {cause}") from None
-
-
-def _insert_into_file(model: type[Model], names: list[str], rows: list[tuple[Any, ...]]) -> None:
-    columns, marks = '", "'.join(names), ", ".join(["%s"] * len(names))
-    insert = f'INSERT INTO {model._meta.db_table} ("{columns}") VALUES ({marks})'
-    with connections[FILE].cursor() as cursor:
-        cursor.executemany(insert, rows)

@@ -5,9 +5,11 @@ The ORM takes several times longer to build one of these than the database takes
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 from django.db import connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=models.Model)
@@ -80,18 +82,16 @@ def increase(model: type[models.Model], pk: int, counter: str, by: int) -> None:
 
 
 def insert_rows(
-    model: type[models.Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]], **same: Any
+    model: type[models.Model],
+    names: Sequence[str],
+    rows: Iterable[tuple[Any, ...]],
+    using: str = "default",
+    **same: Any,
 ) -> None:
     """Each row has numbers, text or booleans for `names`. Other fields are `same` or default."""
-    connection = connections["default"]
-    others = [f for f in model._meta.fields if not f.primary_key and f.attname not in names]
-    rest = tuple(
-        field.get_db_prep_save(same.get(field.attname, field.get_default()), connection)
-        for field in others
-    )
-    columns = [connection.ops.quote_name(name) for name in (*names, *(f.attname for f in others))]
-    target = f"{model._meta.db_table} ({', '.join(columns)})"
-    if not (values := [row + rest for row in rows]):
+    connection = connections[using]
+    target, marks, values = _insertion(connection, model, names, rows, same)
+    if not values:
         return
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -99,5 +99,39 @@ def insert_rows(
                 for row in values:
                     copy.write_row(row)
         else:
-            marks = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", values)
+            cursor.executemany(f"INSERT INTO {target} VALUES {marks}", values)
+
+
+def insert_blobs(
+    model: type[models.Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]], **same: Any
+) -> list[int]:
+    """As `insert_rows`, for a few rows that hold many bytes. Returns their ids."""
+    connection = connections["default"]
+    target, marks, values = _insertion(connection, model, names, rows, same)
+    statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(values))} RETURNING id"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            import psycopg
+
+            # Django's own cursor spells bytes out in hexadecimal, which takes four times as long.
+            cursor = psycopg.Cursor(connection.connection)  # type: ignore[assignment]
+        cursor.execute(statement, list(chain(*values)))
+        return sorted(pk for (pk,) in cursor.fetchall())
+
+
+def _insertion(
+    connection: BaseDatabaseWrapper,
+    model: type[models.Model],
+    names: Sequence[str],
+    rows: Iterable[tuple[Any, ...]],
+    same: dict[str, Any],
+) -> tuple[str, str, list[tuple[Any, ...]]]:
+    """The table with its columns, the placeholders of one row, and the whole rows."""
+    others = [f for f in model._meta.fields if not f.primary_key and f.attname not in names]
+    rest = tuple(
+        field.get_db_prep_save(same.get(field.attname, field.get_default()), connection)
+        for field in others
+    )
+    columns = [connection.ops.quote_name(name) for name in (*names, *(f.attname for f in others))]
+    target = f"{model._meta.db_table} ({', '.join(columns)})"
+    return target, f"({', '.join(['%s'] * len(columns))})", [row + rest for row in rows]

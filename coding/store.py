@@ -16,6 +16,7 @@ from django.db import transaction
 from django.utils import timezone
 from numpy.typing import ArrayLike, NDArray
 
+from coding.bulk import insert_blobs
 from coding.errors import Refusal
 from coding.models.corpus import Block, Column, Run
 from coding.models.studies import Study
@@ -252,12 +253,13 @@ class Load:
                 yield index, new
 
     def _write(self, name: str, pending: dict[int, bytes]) -> None:
-        made = Block.objects.bulk_create(Block(study=self.study, data=d) for d in pending.values())
+        rows = [(data,) for data in pending.values()]
+        made = insert_blobs(Block, ["data"], rows, study_id=self.study.pk, created=timezone.now())
         for index, block in zip(pending, made, strict=True):
             listed = self.after.blocks.setdefault(name, [])
             listed += [None] * (index + 1 - len(listed))
-            listed[index] = block.pk
-            self._written.append(block.pk)
+            listed[index] = block
+            self._written.append(block)
 
 
 def sweep(study: Study, kept: timedelta = UNUSED_BLOCKS_KEPT) -> None:

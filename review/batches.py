@@ -102,8 +102,8 @@ class Queuer:
             if (n, question) not in existing
         ]
         names = ("narrative_id", "question_id", "priority", "rank", "shared")
-        same = {"study_id": study.pk, "batch_id": batch.pk, "coders": study.coders_per_pair}
-        insert_rows(Pair, names, made, **same)
+        coders = study.coders_per_pair
+        insert_rows(Pair, names, made, study_id=study.pk, batch_id=batch.pk, coders=coders)
         batch.narrative_count += len(new)
         batch.pair_count += len(made)
         batch.open_count += len(made)

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from coding.bulk import read_where
+from coding.bulk import insert_blobs, read_where
 from coding.errors import Refusal
 from coding.imports.importing import Imported, Options
 from coding.imports.kinds import find_kind, import_file
@@ -39,9 +39,7 @@ def save_upload(*, study: Study, kind: str, file: "File[Any]", actor: User | Non
         file.seek(0)
         chunks = enumerate(iter(lambda: file.read(CHUNK_BYTES), b""))
         for group in packed(chunks, lambda data: pa.compress(data, "zstd", asbytes=True)):
-            Chunk.objects.bulk_create(
-                Chunk(upload=upload, number=number, data=data) for number, data in group.items()
-            )
+            insert_blobs(Chunk, ["number", "data"], group.items(), upload_id=upload.pk)
     except BaseException:
         discard_upload(upload=upload)
         raise
