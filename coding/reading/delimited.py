@@ -9,7 +9,7 @@ import io
 import re
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -84,7 +84,8 @@ class Delimited:
         self.problems = problems
         if hint := re.match(r'"?sep=(.)"?\n', first):  # Excel obeys this line and hides it.
             first = first[hint.end() :]
-        top = "".join(islice(io.StringIO(first), 20 * HEAD_ROWS))
+        rest = first.split("\n", 20 * HEAD_ROWS)[-1]
+        top = first[: len(first) - len(rest)]
 
         def reading(delimiter: str) -> tuple[tuple[int, int, int], str, int, list[list[str]]]:
             records = islice(Lines(iter(()), top).records(delimiter), HEAD_ROWS)
@@ -99,7 +100,7 @@ class Delimited:
         self.header, self.row = rows[index], index + 1
         # Some programs end every row but the header with a separator.
         self.padded = min((len(row) for row in rows[self.row :] if _filled(row)), default=0)
-        self.lines = Lines(blocks, first)
+        self.lines = Lines(chain([rest] if rest else [], blocks), top)
         list(islice(self.lines.records(self.delimiter), self.row))
 
     def parts(self, wanted: Sequence[int]) -> Iterator[Part]:
