@@ -12,7 +12,7 @@ from django.utils.text import slugify
 
 from coding.access import for_roles, may_create_studies, refusals_on
 from coding.accounts.administration import for_administrators
-from coding.codebooks import current_questions
+from coding.codebooks import built_in_codebook, current_questions
 from coding.imports.amending import stale_positions
 from coding.imports.erasing import erase_narrative
 from coding.imports.forms import CorpusForm, ErasureForm, NewStudyForm
@@ -33,8 +33,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
         title, file = form.cleaned_data["title"], form.cleaned_data["file"]
         with refusals_on(form):
             # Someone who chose a file means it, even if the built-in one is still selected.
-            built_in = settings.ASSETS / "fixtures" / "crash_codebook.json"
-            codebook = read_codebook(file.file, file.name) if file else read_codebook(built_in)
+            codebook = read_codebook(file.file, file.name) if file else built_in_codebook()
             actor = User.objects.get(pk=request.user.pk or 0)
             study = create_study(
                 slug=_free_slug(title), title=title, codebook=codebook, actor=actor

@@ -115,6 +115,25 @@ def test_nothing_is_lost_doubled_or_half_done_when_everything_is_killed(site):
     print(f"{answered(coders):,} verdicts acknowledged; jobs at the kills {hit}; ends {ends}")
 
 
+def test_a_file_of_verdicts_is_whole_after_its_command_dies_halfway(site, tmp_path):
+    site.seed(narratives=2000)
+    file, exported = tmp_path / "in.csv", tmp_path / "out.csv"
+    rows = [f"R{at:05},phone,coder{n},yes" for at in range(2000) for n in (1, 2)]
+    file.write_text("\n".join(["id,question,coder,verdict", *rows]))
+    dying = f"""if True:
+        import os
+        from django.core.management import call_command
+        from review import backlog
+        backlog.give_way = lambda: os._exit(9)
+        call_command("import_verdicts", "crashes", {str(file)!r})
+    """
+    assert site.start("shell", "-v", 0, "-c", dying).wait() == 9
+    assert site.value("SELECT count(*) FROM review_backlog") > 0
+    site.run("export", "crashes", "verdicts", "--output", exported)
+    assert len(exported.read_text().splitlines()) == 1 + len(rows)
+    assert "Nothing changed" in site.run("import_verdicts", "crashes", file)
+
+
 def test_a_full_disk_fails_an_import_visibly_and_it_can_be_repeated(site):
     """SQLite's own error comes from a limit on its pages, and PostgreSQL's from a trigger."""
     site.seed()
