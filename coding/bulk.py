@@ -13,6 +13,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=models.Model)
+# The aggregate that joins texts with a separator.
+JOIN_TEXTS = "group_concat" if connections["default"].vendor == "sqlite" else "string_agg"
 
 
 def among(column: str, values: Collection[object]) -> str:

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from coding.bulk import read_where, save_fields
+from coding.bulk import JOIN_TEXTS, read_where, save_fields
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
@@ -25,9 +25,9 @@ LONGEST_NOTE = 2000
 # the ORM takes ten times longer to build it than the database takes to answer. The OFFSET and
 # the `+ 0` make PostgreSQL find seats by their pair. Where its statistics know nothing of a coder
 # yet, it would go through all of that coder's seats for every pair.
-HEAD_OF_QUEUE = """
+HEAD_OF_QUEUE = f"""
     SELECT narrative_id, priority, (
-        SELECT {joined}(CAST(coder_id AS text), ' ') FROM review_seat WHERE pair_id = pair.id
+        SELECT {JOIN_TEXTS}(CAST(coder_id AS text), ' ') FROM review_seat WHERE pair_id = pair.id
     )
     FROM review_pair AS pair
     WHERE study_id = %(study)s AND vacant
@@ -39,7 +39,7 @@ HEAD_OF_QUEUE = """
         SELECT narrative_id FROM review_assignment WHERE coder_id = %(coder)s AND state = 'skipped'
     )
     ORDER BY priority, batch_id, rank LIMIT 48
-""".format(joined="group_concat" if connection.vendor == "sqlite" else "string_agg")
+"""
 # The study's open assignments that are one coder's own, or that nobody can still be working on.
 OWN_OR_ABANDONED = """
     state = 'open' AND coder_id IN (SELECT id FROM coding_member WHERE study_id = %s) AND (

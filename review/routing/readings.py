@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.db.models import Aggregate, TextField
 from numpy.typing import NDArray
 
+from coding.bulk import JOIN_TEXTS
 from coding.models.studies import NO, UNCLEAR, YES, Study
 from review.models.work import Pair
 from review.pace import Ints
@@ -38,23 +40,29 @@ class Readings:
         return Readings(self.position[part] - first, self.status[part], self.label[part])
 
 
+class _Listed(Aggregate):
+    """Whole numbers as one text, with commas. A row for each takes several times as long."""
+
+    function = JOIN_TEXTS
+    template = "%(function)s(CAST(%(expressions)s AS text), ',')"
+    output_field = TextField()
+
+
 def readings(study: Study) -> dict[int, Readings]:
     """By question id. A question that has no pairs is in it too."""
     pairs = Pair.objects.filter(study=study).exclude(status=Pair.Status.STALE)
-    rows = pairs.values_list("question", "narrative__position", "status", "label").iterator(20_000)
-    # A few distinct outcomes stand for millions of strings.
-    kinds: dict[tuple[str, str], int] = {}
-    coded = (
-        (q, at, kinds.setdefault((status, label), len(kinds))) for q, at, status, label in rows
-    )
-    table = np.fromiter(coded, np.dtype((np.int64, 3)))
-    status, label = np.array(list(kinds), object).reshape(-1, 2).T
+    groups = pairs.values_list("question", "status", "label")
+    outcomes: dict[int, list[tuple[str, str, Ints]]] = defaultdict(list)
+    for question, status, label, listed in groups.annotate(at=_Listed("narrative__position")):
+        outcomes[question].append((status, label, np.fromstring(listed, np.int64, sep=",")))
+    none = _merged([("", "", np.zeros(0, np.int64))])
+    return defaultdict(lambda: none, {question: _merged(own) for question, own in outcomes.items()})
 
-    def of(question: int) -> Readings:
-        own = table[table[:, 0] == question]
-        _, position, kind = own[np.argsort(own[:, 1])].T
-        return Readings(position, status[kind], label[kind])
 
-    found = {question: of(question) for question in np.unique(table[:, 0]).tolist()}
-    none = of(-1)
-    return defaultdict(lambda: none, found)
+def _merged(outcomes: list[tuple[str, str, Ints]]) -> Readings:
+    statuses, labels, positions = zip(*outcomes, strict=True)
+    position = np.concatenate(positions)
+    order = np.argsort(position)
+    kind = np.repeat(np.arange(len(outcomes)), [len(part) for part in positions])[order]
+    status, label = np.array([statuses, labels], object)
+    return Readings(position[order], status[kind], label[kind])
