@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.15-slim
 RUN --mount=target=/source pip install --no-cache-dir "/source[sso]" \
     && useradd --create-home doubleread \
     && install -d -o doubleread -m 700 /data

@@ -61,7 +61,7 @@ class SampledPairs:
     reached: Mask
 
     @classmethod
-    def of(cls, sample: Sample) -> "SampledPairs":
+    def of(cls, sample: Sample) -> SampledPairs:
         rows = sample.draw_set.order_by("order", "pair__question").values_list(
             "pair__narrative__key",
             "pair__narrative__position",

@@ -19,6 +19,9 @@ from coding.progress import Progress, unwatched
 from coding.runs import find_run
 from review.models.samples import Sample
 from review.samples import find_sample
+lazy from audit.recalibrated import maps_to_store
+lazy from audit.references import SampledPairs
+lazy from audit.study_audit import audit_sample, chosen_maps
 
 TARGET = 0.9
 
@@ -36,11 +39,6 @@ def take_snapshot(
 
     An audit that comes out exactly as the study's latest is not kept twice.
     """
-    # The statistics load SciPy, which serving a stored audit does not need.
-    from audit.recalibrated import maps_to_store
-    from audit.references import SampledPairs
-    from audit.study_audit import audit_sample, chosen_maps
-
     found, audited = _find(study, sample, run, target)
     # Read before the labels, so that a change in between makes the snapshot look old, not new.
     age = {

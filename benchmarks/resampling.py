@@ -29,9 +29,6 @@ from benchmarks.coverage import worlds
 from review.pace import Pace
 from review.sampling import allocate, line_up
 
-# scikit-learn 1.10 replaces C with its inverse, alpha, and needs Python 3.12.
-UNPENALISED = {"alpha": 0.0} if "alpha" in LogisticRegression().get_params() else {"C": np.inf}
-
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = time.process_time()
@@ -66,7 +63,7 @@ def loop_lines(reference: Reference, repeats: int) -> None:
         x, y = log_odds(reference.p[own, None]), reference.label[own]
         if x[y == 1].min() < x[y == 0].max():
             for weight in reference.replicates[own].T[:repeats]:
-                LogisticRegression(**UNPENALISED).fit(x, y, weight)
+                LogisticRegression(alpha=0.0).fit(x, y, weight)
 
 
 def loop_recalibration(reference: Reference, repeats: int) -> None:
@@ -78,7 +75,7 @@ def loop_recalibration(reference: Reference, repeats: int) -> None:
         for own in fitted:
             fit = own & half
             for row, intercept in ((1, True), (2, False)):
-                model = LogisticRegression(**UNPENALISED, fit_intercept=intercept)
+                model = LogisticRegression(alpha=0.0, fit_intercept=intercept)
                 q[row, own] = model.fit(x[fit], y[fit], weight[fit]).predict_proba(x[own])[:, 1]
             model = IsotonicRegression(out_of_bounds="clip").fit(p[fit], y[fit], weight[fit])
             q[3, own] = model.predict(p[own])

@@ -5,14 +5,13 @@ The ORM takes several times longer to build one of these than the database takes
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
+lazy import psycopg
 
-Row = TypeVar("Row", bound=models.Model)
 # The aggregate that joins texts with a separator.
 JOIN_TEXTS = "group_concat" if connections["default"].vendor == "sqlite" else "string_agg"
 
@@ -21,7 +20,7 @@ def among(column: str, values: Collection[object]) -> str:
     return f"{column} IN ({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
-def make_row(model: type[Row], /, **fields: Any) -> Row:
+def make_row[Row: models.Model](model: type[Row], /, **fields: Any) -> Row:
     """An instance with all its fields given, made as unpickling does: `__init__` is slow."""
     row = model.__new__(model)
     row.__dict__, row._state = fields, ModelState()
@@ -43,7 +42,7 @@ def _selection(model: type[models.Model]) -> tuple[str, list[str], list[tuple[st
     return f"SELECT {quoted} FROM {table}", list(columns), converters
 
 
-def read_where(model: type[Row], condition: str, *values: Any) -> list[Row]:
+def read_where[Row: models.Model](model: type[Row], condition: str, *values: Any) -> list[Row]:
     """The rows that meet an SQL condition, which has a `%s` for each value."""
     connection, (select, names, converters) = connections["default"], _selection(model)
     with connection.cursor() as cursor:
@@ -59,7 +58,7 @@ def read_where(model: type[Row], condition: str, *values: Any) -> list[Row]:
     return rows
 
 
-def read_rows(model: type[Row], column: str, ids: Collection[int]) -> list[Row]:
+def read_rows[Row: models.Model](model: type[Row], column: str, ids: Collection[int]) -> list[Row]:
     """The rows whose `column` holds one of these ids."""
     return read_where(model, among(column, ids), *ids) if ids else []
 
@@ -113,11 +112,9 @@ def insert_blobs(
     statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(values))} RETURNING id"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
-            import psycopg
-
             # Django's own cursor spells bytes out in hexadecimal, which takes four times as long.
             cursor = psycopg.Cursor(connection.connection)  # type: ignore[assignment]
-        cursor.execute(statement, list(chain(*values)))
+        cursor.execute(statement, [*row for row in values])
         return sorted(pk for (pk,) in cursor.fetchall())
 
 

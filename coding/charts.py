@@ -9,14 +9,13 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from django.http import HttpResponse
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from matplotlib import rc_context
+lazy from matplotlib.figure import Figure
 
 INK, MUTED, RULE = "#1f2933", "#7b8794", "#e1e5ea"
 SERIES = ("#2563eb", "#c2570c", "#0f8a6c", "#a23bb5", "#8a7400")
@@ -89,14 +88,11 @@ class Chart:
     name: str  # for its URL
     description: str  # how to read it
     table: Table  # whose caption is the chart's title
-    draw: Callable[["Figure"], None]
+    draw: Callable[[Figure], None]
     width: int = 820  # CSS pixels
     height: int = 380
 
     def svg(self, themed: bool = True) -> str:
-        from matplotlib import rc_context
-        from matplotlib.figure import Figure
-
         out = io.StringIO()
         with _drawing, rc_context(STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the browser's fonts draw the text
@@ -130,7 +126,7 @@ def landscape_chart(counts: Mapping[str, Sequence[int]], threshold: float) -> Ch
     """A row of bars for each question, from its `landscape_counts`."""
     edges = np.array(LANDSCAPE_EDGES)
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         heights = np.log1p(np.array(list(counts.values()), float))
         heights *= 0.85 / max(heights.max(initial=0), 1)

@@ -4,15 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
-Piece = TypeVar("Piece")
 # Coders wait for each transaction on SQLite.
 BYTES_PER_TRANSACTION = 400_000
 PIECES_AHEAD = 8
 
 
-def packed(
+def packed[Piece](
     pieces: Iterable[tuple[int, Piece]], pack: Callable[[Piece], bytes]
 ) -> Iterator[dict[int, bytes]]:
     """Numbered pieces, in groups for one transaction each. More are packed while one is written."""

@@ -6,7 +6,6 @@ and publishes by switching each column's list of blocks at once.
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -269,7 +268,7 @@ def sweep(study: Study, kept: timedelta = UNUSED_BLOCKS_KEPT) -> None:
 
 
 def _blocks_in_use(study: Study) -> set[int]:
-    return set(chain(*Column.objects.filter(study=study).values_list("blocks", flat=True)))
+    return {*ids for ids in Column.objects.filter(study=study).values_list("blocks", flat=True)}
 
 
 def _delete(blocks: set[int]) -> None:

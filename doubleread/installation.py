@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 from platformdirs import user_data_path
+lazy import psycopg
 
 from coding.errors import Refusal
 
@@ -42,8 +43,6 @@ def secret_key(home: Path, database_url: str) -> str:
 
 
 def _shared_key(database_url: str, fresh: str) -> str:
-    import psycopg
-
     try:
         with psycopg.connect(database_url, connect_timeout=10) as database:
             database.execute("SELECT pg_advisory_xact_lock(hashtext('doubleread_key'))")

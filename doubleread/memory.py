@@ -15,6 +15,6 @@ def loading() -> Iterator[None]:
     finally:
         gc.freeze()
         atexit.register(gc.freeze)
-        # At the default of 700, it takes a fifth of an import's time.
+        # An import makes millions of short-lived objects, and the default would search them often.
         gc.set_threshold(50_000)
         gc.enable()

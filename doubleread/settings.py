@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
+from django.utils.csp import CSP
 
 from coding.errors import Refusal
 from doubleread.api.config import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
@@ -41,7 +42,6 @@ else:
             "TEST": {"NAME": str(HOME / "test.sqlite3")},
         }
     }
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "doubleread",
@@ -55,7 +55,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
-    "csp",
     "django_htmx",
     "django_q",
     "rest_framework",
@@ -63,7 +62,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "doubleread.middleware.NeverStored",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -88,12 +87,10 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        **{name: ["'self'"] for name in ("script-src", "style-src", "connect-src", "form-action")},
-        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
-        "img-src": ["'self'", "data:"],
-    }
+SECURE_CSP = {
+    **{name: [CSP.SELF] for name in ("script-src", "style-src", "connect-src", "form-action")},
+    **{name: [CSP.NONE] for name in ("default-src", "base-uri", "frame-ancestors")},
+    "img-src": [CSP.SELF, "data:"],
 }
 
 AUTHENTICATION_BACKENDS = [

@@ -76,7 +76,7 @@ def main() -> None:
             break
         try:
             sweeper.sweep()
-        except (DatabaseError, InterfaceError):
+        except DatabaseError, InterfaceError:
             logger.exception("Jobs could not be swept")
             connection.close()
             time.sleep(2)

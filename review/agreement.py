@@ -13,6 +13,7 @@ added against each bound, which for a plain share is the Clopper-Pearson interva
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -182,7 +183,7 @@ def _standard_error(formula: Formula, sums: Floats, all_pairs: bool) -> float | 
     """By linearisation. As Gwet does, it takes the share of pairs with two verdicts as fixed."""
     total, count = sums.sum(0), len(sums)
     # The imaginary part of a tiny complex step is the gradient, with no rounding error.
-    stepped = total + 1e-20j * np.eye(len(total))
+    stepped: NDArray[Any] = total + 1e-20j * np.eye(len(total))
     values = formula(stepped)
     if all_pairs:
         values = values * stepped[:, 1] / stepped[:, 0] * total[0] / total[1]

@@ -8,7 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from itertools import chain, groupby
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -69,7 +69,7 @@ def clear(study: Study, **_: Any) -> None:
         with transaction.atomic():
             study.lock()
             parts = dict(waiting.values_list("pk", "entries")[:most])
-            _record(study, list(chain.from_iterable(map(json.loads, parts.values()))))
+            _record(study, [*json.loads(part) for part in parts.values()])
             waiting.filter(pk__in=parts).delete()
             if not waiting.exists():
                 idle = Job.objects.filter(study=study, state=Job.State.QUEUED)

@@ -22,6 +22,7 @@ from review import backlog
 from review.elsewhere import Coded, Rejected, check
 from review.models.routes import Route
 from review.models.work import Assignment, Pair, Ruling, Seat, Verdict
+lazy from review.routing.advance import advance_routes
 
 # They are checked together, in memory.
 MOST_ROWS = 250_000
@@ -150,8 +151,6 @@ def _stale(importing: Importing, verdicts: list[Coded]) -> np.ndarray:
 def _advance(study: Study, **_: Any) -> list[str]:
     if not Route.objects.filter(study=study).exists():
         return []
-    from review.routing.advance import advance_routes  # SciPy is slow to import
-
     return advance_routes(study)
 
 

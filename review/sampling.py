@@ -47,7 +47,7 @@ class Lines:
     def available(self) -> Ints:
         return np.reshape([len(head) for head in self.heads], self.sizes.shape)
 
-    def without(self, excluded: Collection[int]) -> "Lines":
+    def without(self, excluded: Collection[int]) -> Lines:
         """The next in line move up for the excluded narratives. Stratum sizes stay as they are."""
         gone = np.fromiter(excluded, np.int64)
         heads = tuple(head[~np.isin(head, gone)] for head in self.heads)
@@ -184,7 +184,7 @@ def set_by_hand(
     if (np.minimum(counts, lines.sizes) > MOST_PER_STRATUM).any():
         raise Refusal(f"At most {MOST_PER_STRATUM:,} pairs can be drawn from one stratum.")
     counts = np.maximum(np.minimum(counts, lines.available), 0 if existing is None else existing)
-    for q, h in np.argwhere(counts < np.minimum(FEWEST_PER_STRATUM, lines.available)):
+    for q, h in np.argwhere(counts < np.minimum(FEWEST_PER_STRATUM, lines.available)).tolist():
         raise Refusal(
             f"Stratum {stratum_names(lines.threshold)[h]} of {questions[q]} needs at least "
             f"{min(FEWEST_PER_STRATUM, lines.available[q, h])}, or nothing can be said about it."

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from coding.bulk import increase, read_rows, update_rows
 from coding.models.corpus import Narrative
@@ -11,10 +11,9 @@ from coding.signals import labels_changed
 from review.models.work import Assignment, Batch, Pair, Seat
 
 Seating = dict[int, list[Seat]]
-Read = TypeVar("Read", Pair, Assignment)
 
 
-def with_narratives(rows: list[Read]) -> list[Read]:
+def with_narratives[Read: (Pair, Assignment)](rows: list[Read]) -> list[Read]:
     narratives = {n.pk: n for n in read_rows(Narrative, "id", {row.narrative_id for row in rows})}
     for row in rows:
         row._state.fields_cache["narrative"] = narratives[row.narrative_id]

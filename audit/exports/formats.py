@@ -17,6 +17,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
+lazy import pandas as pd
+lazy import xlsxwriter
 
 from coding.errors import Refusal
 from coding.progress import Progress, unwatched
@@ -158,8 +160,6 @@ class _Exact(float):
 
 
 def _excel(sheet: Sheet) -> Iterator[bytes]:
-    import xlsxwriter
-
     if sheet.rows > EXCEL_ROWS:
         raise Refusal(f"Excel holds {EXCEL_ROWS:,} rows and this has {sheet.rows:,}. {_INSTEAD}")
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as file:
@@ -194,8 +194,6 @@ def _fill(page: Any, tables: Iterable[pa.Table]) -> None:
 
 
 def _stata(sheet: Sheet) -> Iterator[bytes]:
-    import pandas as pd
-
     tables, size = [], 0
     for table in sheet.tables:
         size += table.nbytes

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from audit.pages.parts import Json
 from coding.charts import INK, MUTED, SERIES, Chart, Table, shorten
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Curve = Sequence[tuple[float, Json]]  # x, and the estimate there
 PANELS_ACROSS = 5
@@ -27,7 +24,7 @@ def forest(
 ) -> Chart:
     """A panel for each measure, by key and title. A series has a block, or None, for each row."""
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         every = figure.subplots(1, len(panels), sharey=True, squeeze=False, gridspec_kw=GAPS)[0]
         for axes, (key, title) in zip(every, panels.items(), strict=True):
             looks = zip(series.values(), cycle(SERIES), cycle("osD^vP"))
@@ -63,7 +60,7 @@ def curves(
     down = -(-len(panels) // PANELS_ACROSS)
     across = -(-len(panels) // down)
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         every = figure.subplots(down, across, squeeze=False, gridspec_kw=GAPS).ravel()
         for axes, (title, curve) in zip(every, panels.items(), strict=False):
             x, (point, low, high) = [x for x, _ in curve], _bounds([y for _, y in curve])
@@ -95,7 +92,7 @@ def curves(
 def added_bars(description: str, table: Table, factors: Mapping[str, Json]) -> Chart:
     """Each factor's coded crashes, then those added, with the interval of their sum."""
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         axes, y = figure.subplots(), range(len(factors))
         coded = np.array([factor["coded"] for factor in factors.values()])
         added, low, high = _bounds([factor["added"] for factor in factors.values()])

@@ -64,7 +64,10 @@ def text_report(results: Json) -> str:
                 mark = f" [{notes.setdefault(cell.note, len(notes) + 1)}]" if cell.note else ""
                 rows[-1].append(cell.text + f" ({cell.small})" * bool(cell.small) + mark)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+        lines += [
+            "",
+            *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows),
+        ]
     lines += ["", *(f"[{number}] {note}" for note, number in notes.items())]
     return "\n".join(
         [*lines, "Direct estimates with 95% intervals. --json or --report gives the rest."]
@@ -79,7 +82,11 @@ def _strata(results: Json) -> Table | None:
         results["questions"], inputs["stratum_labels"], inputs["stratum_sizes"], strict=True
     )
     rows = [
-        [name, str(inputs["question_versions"][name]), *map("{:,} of {:,}".format, labels, sizes)]
+        [
+            name,
+            str(inputs["question_versions"][name]),
+            *map("{:,} of {:,}".format, labels, sizes, strict=True),
+        ]
         for name, labels, sizes in cells
     ]
     return table("Labels and pairs per stratum", ["Question", "Version", *inputs["strata"]], rows)

@@ -58,7 +58,7 @@ class Significance:
     reason: str | None = None
 
     @classmethod
-    def of(cls, total: Any, variance: Any, reason: str) -> "Significance":
+    def of(cls, total: Any, variance: Any, reason: str) -> Significance:
         if variance <= 0:
             return cls(reason=reason)
         z = float(total / np.sqrt(variance))
@@ -124,7 +124,7 @@ def calibration_line(reference: Reference) -> Line:
         if np.isfinite(point).all():
             low, high = _line_bounds(reference, point)
             note = None if np.isfinite(low).all() else "There are too few labels for an interval."
-            return Line(*map(Estimate, point, low, high, [note] * 2))
+            return Line(*map(Estimate, point, low, high, [note] * 2, strict=True))
     return Line(Estimate(reason=reason), Estimate(reason=reason))
 
 

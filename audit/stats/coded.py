@@ -65,6 +65,7 @@ def against_coders(
     """
     field = direct(as_run(reference, coded, population))
     scopes = [reference.question == q for q in range(len(reference.questions))]
+    scopes.append(np.ones_like(reference.flag))
     narrative_only = reference.flag & (coded == 0)
     reason = "No labelled pair is a flag with a negative coded field."
     *each, overall = (
@@ -74,6 +75,6 @@ def against_coders(
             found.kappa,
             positive_share(reference, narrative_only & scope, reason),
         )
-        for found, scope in zip(field.rows, [*scopes, True], strict=True)
+        for found, scope in zip(field.rows, scopes, strict=True)
     )
     return each, overall

@@ -60,7 +60,7 @@ class Cells:
     of_pair: Ints  # each sampled pair's index into the flat counts
 
     @classmethod
-    def of(cls, reference: Reference, population: Sequence[Landscape], used: Mask) -> "Cells":
+    def of(cls, reference: Reference, population: Sequence[Landscape], used: Mask) -> Cells:
         """Only the labels of the `used` pairs count. They belong to the given population."""
         threshold, questions = reference.threshold, len(population)
         p = np.concatenate([reference.p, *(part.p for part in population)])
@@ -130,4 +130,5 @@ def hull(draws: Floats) -> tuple[float, float]:
     ordered = np.sort(draws)  # NaN goes last
     last = (np.isfinite(draws).sum(axis=1) - 1).clip(0)
     beliefs, tail = np.arange(len(draws)), (TAIL * last).astype(int)
-    return np.fmin.reduce(ordered[beliefs, tail]), np.fmax.reduce(ordered[beliefs, last - tail])
+    lows, highs = ordered[beliefs, tail], ordered[beliefs, last - tail]
+    return float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs))

@@ -128,11 +128,11 @@ class _Scopes:
         if self.empty.any():
             possible = self.extra.room[:, self.cells, None] > 0
             gains = np.where(possible, gain(self.turn * self.empty[..., None] * 1e-3), -np.inf)
-            for row, column in np.argwhere(self.empty):
-                sides, kinds = np.unravel_index(gains[:, row, column].argmax(), (2, 2))
-                at = self.cells[row, column]
+            for row, place in np.argwhere(self.empty):
+                sides, kinds = np.unravel_index(gains[:, row, place].argmax(), (2, 2))
+                at = self.cells[row, place]
                 worst = self.extra.tally[:, sides, at, kinds, None] - self.mix[:, at, 1:]
-                totals[:, row] += self.empty[row, column] * worst
+                totals[:, row] += self.empty[row, place] * worst
         # A replicate with no denominator could have any value.
         values = np.nan_to_num(formula(totals.clip(0)), nan=direction)
         return np.quantile(values, 0.5 + direction * (0.5 - TAIL), axis=1)

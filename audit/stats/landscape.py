@@ -38,7 +38,7 @@ class Landscape:
     exact: bool
 
     @classmethod
-    def of(cls, p: Floats, threshold: float, stratum: Ints | None = None) -> "Landscape":
+    def of(cls, p: Floats, threshold: float, stratum: Ints | None = None) -> Landscape:
         """Summarise a column in which NaN marks a pair outside the population.
 
         Give `stratum` when the sample was drawn from another run than `p`.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
+lazy from scipy.optimize import isotonic_regression
 
 from audit.stats.estimate import Floats
 from audit.stats.landscape import log_odds
@@ -29,7 +30,7 @@ class Map:
     rate: tuple[float, ...] = ()
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Map":
+    def from_json(cls, stored: dict[str, Any]) -> Map:
         """The inverse of `dataclasses.asdict`."""
         corners = tuple(stored["p"]), tuple(stored["rate"])
         return cls(stored["method"], stored["intercept"], stored["slope"], *corners)
@@ -77,8 +78,6 @@ def _lines(method: str, tally: Tally, unit: float) -> Floats:
 
 
 def _isotonic(tally: Tally, column: int) -> tuple[Floats, Floats]:
-    from scipy.optimize import isotonic_regression  # slow to import, and applying needs none
-
     seen = tally.total[:, column] > 0
     weight = tally.total[seen, column]
     rate = isotonic_regression(tally.positive[seen, column] / weight, weights=weight).x

@@ -61,10 +61,11 @@ def top_up_gains(reference: Reference, pace: Pace, hours: float = 2) -> list[Gai
     """
     sizes, labels = reference.sizes.astype(np.int64), reference.labels
 
-    def total(values: Floats | None) -> Ints:
+    def total(values: Floats) -> Floats:
         return np.bincount(reference.cell, values, sizes.size).reshape(sizes.shape)
 
-    drawn, positives = total(None), total(1.0 * (reference.label == 1)).astype(np.int64)
+    drawn = total(np.ones_like(reference.p)).astype(np.int64)
+    positives = total(1.0 * (reference.label == 1)).astype(np.int64)
     mean_p = np.where(drawn, total(reference.p) / np.maximum(drawn, 1), reference.span.mean(axis=2))
     add = np.zeros_like(sizes)
     for q, row in enumerate(sizes[:, None]):

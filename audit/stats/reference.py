@@ -56,7 +56,7 @@ class Reference:
         threshold: float = 0.5,
         population: Sequence[Landscape] | None = None,
         seed: int = 0,
-    ) -> "Reference":
+    ) -> Reference:
         """A drawn sample. `narrative` is any key; a label is 1, 0, or MISSING, None or NaN."""
         p = np.asarray(p, float)
         label = np.asarray(label, float)
@@ -80,7 +80,7 @@ class Reference:
             repeats=int(np.clip(10_000_000 // max(len(p), 1), 200, 1000)),
         )
 
-    def with_run(self, p: ArrayLike, population: Sequence[Landscape] | None = None) -> "Reference":
+    def with_run(self, p: ArrayLike, population: Sequence[Landscape] | None = None) -> Reference:
         """Another run's probabilities for the same pairs, under the same weights.
 
         Pairs whose `p` is NaN are dropped. To pair two runs, `subset` both to what they share.
@@ -91,13 +91,13 @@ class Reference:
         other = replace(self, p=p, span=span, aligned=False, population=summary)
         return other.subset(~np.isnan(p))
 
-    def subset(self, keep: Mask) -> "Reference":
+    def subset(self, keep: Mask) -> Reference:
         """Some of the pairs, weighted up to the same population, with the same replicates."""
         fields = ("question", "cluster", "p", "stratum", "label", "share")
         kept: dict[str, Any] = {name: getattr(self, name)[keep] for name in fields}
         return replace(self, **kept)
 
-    def only(self, question: int) -> "Reference":
+    def only(self, question: int) -> Reference:
         """One question, as question 0 of a reference of its own."""
         pairs, one = self.subset(self.question == question), slice(question, question + 1)
         return replace(

@@ -22,7 +22,7 @@ class Spread:
     high: float
 
     @classmethod
-    def of(cls, values: Floats) -> "Spread | None":
+    def of(cls, values: Floats) -> Spread | None:
         finite = values[np.isfinite(values)]
         if not finite.size:
             return None

@@ -21,7 +21,7 @@ class Tally:
     positive: Floats
 
     @classmethod
-    def of(cls, p: Floats, label: Ints, weights: Floats) -> "Tally":
+    def of(cls, p: Floats, label: Ints, weights: Floats) -> Tally:
         """`weights` has shape (pairs,) or (pairs, columns), and is zero without a label."""
         values, index = np.unique(p, return_inverse=True)
         weights = weights[:, None] if weights.ndim == 1 else weights

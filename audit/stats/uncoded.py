@@ -35,7 +35,7 @@ class CodedField:
         years: int,
         severities: int,
         threshold: float,
-    ) -> "CodedField":
+    ) -> CodedField:
         """Columns by position. NaN is outside the population in `p`, and empty in `coded`."""
         known = ~np.isnan(p)
         yes, no = known & (coded == 1), known & (coded == 0)

@@ -89,7 +89,7 @@ def callback(request: HttpRequest) -> HttpResponse:
 def _guarded(view: Any, request: HttpRequest) -> HttpResponse:
     try:
         return view.as_view()(request)
-    except (requests.RequestException, jwt.PyJWTError, SuspiciousOperation):
+    except requests.RequestException, jwt.PyJWTError, SuspiciousOperation:
         logger.exception("Single sign-on failed")
         return _refuse(request, "Single sign-on did not work. Try again, or tell an administrator.")
 

@@ -56,7 +56,7 @@ class Options:
     combine: bool = False
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Options":
+    def from_json(cls, stored: dict[str, Any]) -> Options:
         return cls(**{**stored, "rules": [Rule(**rule) for rule in stored.get("rules", ())]})
 
     @property

@@ -30,7 +30,7 @@ KEPT = timedelta(days=1)
 GONE = "The uploaded file has been removed. Upload it again."
 
 
-def save_upload(*, study: Study, kind: str, file: "File[Any]", actor: User | None) -> Upload:
+def save_upload(*, study: Study, kind: str, file: File[Any], actor: User | None) -> Upload:
     """In short transactions, so that coders never wait long."""
     name = "".join(filter(str.isprintable, file.name or ""))[-255:] or "The file"
     limits.check_size(name, file.size)

@@ -86,12 +86,12 @@ class Scoring(models.Model):
         return json.loads(self.asked)
 
     @property
-    def row(self) -> "models.QuerySet[Scoring]":
+    def row(self) -> models.QuerySet[Scoring]:
         """For an update that leaves alone what a page or a worker has changed meanwhile."""
         return Scoring.objects.filter(pk=self.pk)
 
     @property
-    def awaiting(self) -> "models.QuerySet[Narrative]":
+    def awaiting(self) -> models.QuerySet[Narrative]:
         """The narratives that coders cannot see until the privacy screen has answered."""
         held = Narrative.objects.filter(study=self.study_id, status=Narrative.Status.SCREENING)
         return held.filter(stale=False)

@@ -54,7 +54,7 @@ def _from_json(text: str, name: str) -> Any:
         return json.loads(text, object_pairs_hook=without_repeats, parse_constant=no_number)
     except json.JSONDecodeError as error:
         raise Refusal(f"{name}, line {error.lineno}: It is not valid JSON. {error.msg}.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise Refusal(f"{name} is not a codebook.") from None
 
 

@@ -40,7 +40,7 @@ def key(header: str) -> str:
 
 
 def known_keys(fields: Iterable[Field], chosen: Iterable[str] = ()) -> set[str]:
-    keys = {name for field in fields for rank in field.ranks for name in rank}
+    keys = {*rank for field in fields for rank in field.ranks}
     return (keys | {key(name) for name in chosen}) - {""}
 
 

@@ -51,7 +51,7 @@ def _decoded(stream: IO[bytes]) -> Iterator[str]:
             block += stream.readline(limits.ROW_CHARACTERS)
             block += stream.read(len(block) % 2 if b"\0" in block else 0)
             matches = charset_normalizer.from_bytes(block, cp_isolation=ENCODINGS, threshold=100)
-            valid = {name for match in matches for name in match.could_be_from_charset}
+            valid = {*match.could_be_from_charset for match in matches}
             encoding = next((name for name in ENCODINGS if name in valid), "ascii")
             decoder = codecs.getincrementaldecoder(encoding.replace("utf_8", "utf_8_sig"))()
         text = decoder.decode(block)

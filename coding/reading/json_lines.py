@@ -46,7 +46,7 @@ class JsonLines:
             self.row += 1
             try:
                 item = json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 item = None
             if isinstance(item, dict):
                 objects[self.row] = item

@@ -50,7 +50,7 @@ class Cells:
     problems: Problems
     decimal_comma: bool = False
 
-    def head(self, count: int) -> "Cells":
+    def head(self, count: int) -> Cells:
         return replace(self, array=self.array[:count], rows=self.rows[:count])
 
     def reject(self, mask: Any, cause: str) -> None:

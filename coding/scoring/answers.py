@@ -116,7 +116,7 @@ class Leakage:
     def share(self) -> float | None:
         return self.leaked / self.closed if self.closed else None
 
-    def __add__(self, other: "Leakage") -> "Leakage":
+    def __add__(self, other: Leakage) -> Leakage:
         return Leakage(self.closed + other.closed, self.leaked + other.leaked)
 
 

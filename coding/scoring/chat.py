@@ -76,6 +76,6 @@ class Chat:
     def read(self, body: Mapping[str, Any]) -> dict[str, float]:
         try:
             given = json.loads(body["choices"][0]["message"]["content"])
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise BadAnswer("the reply is a refusal, cut short or not JSON") from None
         return read_probabilities(given, self.questions)

@@ -8,15 +8,13 @@ from coding.models.corpus import Narrative
 from coding.models.scoring import Scoring
 from coding.models.studies import Study
 from coding.signals import narratives_needed
+lazy from coding.scoring.work import begin
 
 
 @receiver(narratives_needed)
 def hold_for_screen(study: Study, narratives: list[Narrative], **_: Any) -> None:
     if not (screen := Scoring.objects.filter(study=study, for_privacy=True).first()):
         return
-    # Every command loads this module, and most need neither Arrow nor the job queue.
-    from coding.scoring.work import begin
-
     for narrative in narratives:
         if narrative.status == Narrative.Status.READABLE:
             narrative.status = Narrative.Status.SCREENING

@@ -21,6 +21,8 @@ from coding.scoring.limiter import Limiter
 from coding.scoring.patience import SUSPECTS, Patience, describe
 from coding.scoring.scorer import Receipt, Scored
 from coding.scoring.wire import Trouble, Wire, http_client
+lazy from coding.scoring.chat import Chat
+lazy from coding.scoring.systemone import SystemOne
 
 TICK = 0.25
 FAILURES_IN_A_ROW = 25
@@ -54,7 +56,7 @@ class Remote:
         self._stop = ""
         self._failures = 0
 
-    def score(self, texts: pa.Array) -> Generator[Scored, None, None]:
+    def score(self, texts: pa.Array) -> Generator[Scored]:
         plain: list[str] = texts.to_pylist()
         fresh, ready = deque(range(len(plain))), deque[int]()
         flying: dict[Future[Outcome], int] = {}
@@ -89,11 +91,7 @@ class Remote:
     def _wire(self, http: httpx2.Client) -> Wire:
         # Each SDK takes most of a second to import, and a process seldom needs either.
         if self.endpoint.scorer == "chat":
-            from coding.scoring.chat import Chat
-
             return Chat(self.endpoint, self.questions, http)
-        from coding.scoring.systemone import SystemOne
-
         return SystemOne(self.endpoint, self.questions, http)
 
     def _has_room(self, texts: list[str]) -> bool:

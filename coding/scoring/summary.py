@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -19,7 +19,6 @@ from coding.scoring import answers
 from coding.scoring.answers import Floats, Leakage
 from coding.store import Store
 
-T = TypeVar("T")
 GRID_STEPS = (1, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.001)
 MOVED = 0.1
 
@@ -100,7 +99,7 @@ def compare(first: Run, second: Run) -> Comparison:
     return _remembered(_compare, first, second)
 
 
-def _remembered(compute: Callable[..., T], *runs: Run) -> T:
+def _remembered[T](compute: Callable[..., T], *runs: Run) -> T:
     """Blocks never change, so their ids name the data exactly."""
     study = runs[0].study
     inputs = [Store(study, run).blocks for run in (None, *runs)]
@@ -117,7 +116,9 @@ def _rows(*runs: Run) -> tuple[list[Store], NDArray[np.bool_], bool]:
     rows = np.logical_and.reduce([population.eligible for population in populations])
     has_text = populations[0].narratives.numbers("empty") == 0
     stores = [population.scores for population in populations]
-    return (stores, rows, (rows != has_text).any()) if rows.any() else (stores, has_text, False)
+    if not rows.any():
+        return stores, has_text, False
+    return stores, rows, not np.array_equal(rows, has_text)
 
 
 def _summarise(run: Run) -> Summary:

@@ -13,6 +13,8 @@ from coding.models.jobs import Job
 from coding.models.scoring import Scoring
 from coding.progress import Progress
 from coding.scoring.publishing import publish_calls
+lazy from coding.scoring.chunks import pilot_chunk, run_chunk, screen_chunk
+lazy from coding.scoring.offline import score_offline
 
 State = Scoring.State
 LOOK_AGAIN_AFTER = 5
@@ -75,9 +77,6 @@ def advance(scoring_id: int, turn: int, progress: Progress) -> Again | None:
     end, message = State.PILOTED if scoring.piloting else State.DONE, ""
     try:
         if not scoring.endpoint:
-            # scikit-learn takes a second to import, which a remote run's worker can be spared.
-            from coding.scoring.offline import score_offline
-
             watch(0, "Starting")
             score_offline(scoring, watch)
         elif not go_on():
@@ -110,8 +109,6 @@ def _wait(scoring: Scoring) -> float:
 
 
 def _chunk(scoring: Scoring, go_on: Callable[[], bool]) -> bool:
-    from coding.scoring.chunks import pilot_chunk, run_chunk, screen_chunk
-
     if scoring.for_privacy:
         return screen_chunk(scoring, go_on)
     return pilot_chunk(scoring, go_on) if scoring.piloting else run_chunk(scoring, go_on)

@@ -18,7 +18,7 @@ class Phrase:
     parts: list[str]
 
     @classmethod
-    def parse(cls, source: str) -> "Phrase":
+    def parse(cls, source: str) -> Phrase:
         ((weight, guards, text), *_) = _HEAD.findall(source)
         parts = [part for part in _MARK.split(text) if part]
         return cls(float(weight or 1), [guard[1:] for guard in guards.split()], parts)

@@ -20,7 +20,7 @@ class Arrays(models.Model):
     data = models.BinaryField()
 
     @classmethod
-    def pack(cls, study: Study, **arrays: Any) -> "Arrays":
+    def pack(cls, study: Study, **arrays: Any) -> Arrays:
         """Unsaved, so that compressing holds no lock."""
         np.savez_compressed(file := io.BytesIO(), **arrays)
         return cls(study=study, data=file.getvalue())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.stats import nbinom
 
 from review.routing.flags import Floats, Mask
 
@@ -42,8 +43,6 @@ class Certificate:
 
 def most_errors(wrong: ArrayLike, rate: ArrayLike, risk: float) -> Floats:
     """Upper bound on the unchecked errors, given the number of wrong checks."""
-    from scipy.stats import nbinom  # slow to import, and most commands need none of it
-
     return nbinom.isf(risk, np.add(wrong, 1), rate)
 
 

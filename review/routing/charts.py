@@ -1,22 +1,19 @@
 """The curve of hours against target, and the shift in probabilities."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from coding.charts import MUTED, SERIES, Chart, Table, shorten
 from review.routing.shift import Shift
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # A target, and the pairs, narratives and hours that it takes.
 Point = tuple[float, int, int, float]
 
 
 def hours_chart(points: Sequence[Point], limit: float | None) -> Chart:
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         targets, *_, hours = np.transpose(points)
         axes.plot(100 * targets, hours, color=SERIES[0], marker="o", markersize=4, clip_on=False)
@@ -40,7 +37,7 @@ def hours_chart(points: Sequence[Point], limit: float | None) -> Chart:
 
 
 def shift_chart(shifts: Sequence[Shift]) -> Chart:
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         panels, rows = figure.subplots(1, 2, sharey=True), -np.arange(len(shifts))
         sides = [s.above_half for s in shifts], [s.uncertain for s in shifts]
         for axes, changes, title in zip(panels, sides, ("Above 0.5", "0.3 to 0.7"), strict=True):

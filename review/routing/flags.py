@@ -27,7 +27,7 @@ class Flags:
     accepted: int = 0  # unread flags, from the top, that the latest stage certifies
 
     @classmethod
-    def unlabelled(cls, position: Ints, p: Floats, target: float) -> "Flags":
+    def unlabelled(cls, position: Ints, p: Floats, target: float) -> Flags:
         return cls(position, p, target, np.ones(len(p), bool), np.full(len(p), NO_LABEL, np.int8))
 
 

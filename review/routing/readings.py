@@ -34,7 +34,7 @@ class Readings:
         flags.unread = ~asked & covered
         return flags
 
-    def between(self, first: int, end: int) -> "Readings":
+    def between(self, first: int, end: int) -> Readings:
         """Those at positions from `first` up to `end`, counted from `first`."""
         part = slice(*np.searchsorted(self.position, [first, end]))
         return Readings(self.position[part] - first, self.status[part], self.label[part])

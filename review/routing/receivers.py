@@ -16,6 +16,8 @@ from coding.models.studies import Codebook, Study
 from coding.signals import labels_changed, narratives_changed
 from review.models.routes import Check, Route
 from review.models.work import Pair
+lazy from review.routing.advance import advance_soon
+lazy from review.routing.rewording import requeue_job
 
 
 @receiver(labels_changed)
@@ -33,9 +35,6 @@ def follow_narratives(study: Study, narrative_ids: list[int], **_: Any) -> None:
 @receiver(post_save, sender=Codebook)
 def follow_codebook(instance: Codebook, **_: Any) -> None:
     if Route.objects.filter(study=instance.study, questions__ended=False).exists():
-        from review.routing.advance import advance_soon
-        from review.routing.rewording import requeue_job
-
         advance_soon(instance.study, requeue_job)
 
 
@@ -43,7 +42,5 @@ def _follow(study: Study, changed: QuerySet[Check]) -> None:
     for route in set(changed.values_list("stage__routed__route", flat=True)):
         checks = Check.objects.filter(stage__routed__route=route, stage__latest=True)
         if not checks.filter(Check.WAITING, stage__routed__question__current=True).exists():
-            from review.routing.advance import advance_soon
-
             Route.objects.filter(pk=route).update(advanced=False)
             advance_soon(study)

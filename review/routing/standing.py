@@ -36,7 +36,7 @@ class Outcome:
     rejected: Mask
 
     @classmethod
-    def of(cls, stage: Stage) -> "Outcome":
+    def of(cls, stage: Stage) -> Outcome:
         arrays = Arrays.unpack(stage.arrays_id)
         queued, waiting, confirmed, rejected = np.zeros((4, len(arrays["among"])), bool)
         checks = stage.checks.annotate(waits=ExpressionWrapper(Check.WAITING, BooleanField()))

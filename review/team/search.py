@@ -12,7 +12,7 @@ from datetime import date, datetime
 from functools import reduce
 from itertools import islice
 from operator import or_
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -22,8 +22,6 @@ from coding.models.studies import Event, Study
 from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Pair, Ruling, Seat
 
-Row = TypeVar("Row")
-
 PAGE, LONGEST_QUERY = 25, 200
 # "ame" is in "[NAME]", and would be found there only if the hidden name were James.
 PLACEHOLDER = re.compile(r"\[[A-Z][A-Z _-]*\]")
@@ -31,7 +29,7 @@ QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 @dataclass(frozen=True)
-class Found(Generic[Row]):
+class Found[Row]:
     """Give `older` as `before` to get the next page. It is None on the last."""
 
     rows: list[Row]
@@ -186,7 +184,7 @@ def _narrow(rows: QuerySet[Any], terms: Iterable[str], *fields: str) -> QuerySet
     return rows
 
 
-def _page(
+def _page[Row](
     rows: QuerySet[Any], before: int | None, shown: Callable[[Any], Row | None], size: int = PAGE
 ) -> Found[Row]:
     def candidates(before: int | None) -> Iterable[Any]:

@@ -76,7 +76,7 @@ class Handler(BaseHTTPRequestHandler):
     def handle(self):
         try:
             super().handle()
-        except (ConnectionError, json.JSONDecodeError):
+        except ConnectionError, json.JSONDecodeError:
             return  # The client timed out or was killed.
 
     def do_POST(self):

@@ -44,6 +44,6 @@ def _simulate(corpus: Corpus, queue: Path) -> pd.DataFrame:
     try:
         pairs = pd.read_csv(queue, usecols=["id", "question"])
         pairs["verdict"] = [truth[key][question] for key, question in pairs.to_numpy()]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise Refusal(f"{queue} is not an exported queue of the example’s narratives.") from None
     return pairs.merge(pd.DataFrame({"coder": ["coder1", "coder2"]}), how="cross")
