@@ -1,5 +1,10 @@
+FROM node:26-slim AS source
+COPY . /source
+WORKDIR /source
+RUN npm ci --ignore-scripts && cp node_modules/htmx.org/dist/htmx.min.js static/
+
 FROM python:3.15-slim
-RUN --mount=target=/source pip install --no-cache-dir "/source[sso]" \
+RUN --mount=from=source,source=/source,target=/source pip install --no-cache-dir "/source[sso]" \
     && useradd --create-home doubleread \
     && install -d -o doubleread -m 700 /data
 USER doubleread

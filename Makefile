@@ -23,10 +23,10 @@ install: $(VENV)/product
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/product: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/product: pyproject.toml constraints.txt package-lock.json | $(BIN)/python
 	$(BIN)/python -m pip install --quiet $(PINS) --editable .
 	touch $@
 
-$(VENV)/tools: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/tools: pyproject.toml constraints.txt package-lock.json | $(BIN)/python
 	$(BIN)/python -m pip install --quiet $(PINS) --editable '.[dev]'
 	touch $@ $(VENV)/product

@@ -17,6 +17,9 @@ from numpy.typing import NDArray
 lazy from matplotlib import rc_context
 lazy from matplotlib.figure import Figure
 
+# Named in a field's own annotation, Figure would be imported when the dataclass is made.
+type Drawing = Callable[[Figure], None]
+
 INK, MUTED, RULE = "#1f2933", "#7b8794", "#e1e5ea"
 SERIES = ("#2563eb", "#c2570c", "#0f8a6c", "#a23bb5", "#8a7400")
 DARK = dict(
@@ -88,7 +91,7 @@ class Chart:
     name: str  # for its URL
     description: str  # how to read it
     table: Table  # whose caption is the chart's title
-    draw: Callable[[Figure], None]
+    draw: Drawing
     width: int = 820  # CSS pixels
     height: int = 380
 

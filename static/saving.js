@@ -92,12 +92,12 @@
     if (stored(url)?.at === entry.at) forget(url);
     if (url !== address() || stored(url)) return sayIdle();
     submitted = false;
-    htmx.swap(holder, body, { swapStyle: "innerHTML", settleDelay: 0 });
+    await htmx.swap({ sourceElement: holder, target: holder, text: body });
   }
 
   async function showQueue() {
     submitted = false;
-    await htmx.ajax("GET", signIn.href, { target: holder }).catch(sayIdle);
+    await htmx.ajax("GET", signIn.href, { source: holder });
   }
 
   async function flush() {
@@ -144,12 +144,13 @@
     const action = target.closest("[data-action]")?.dataset.action;
     if (action) submit(action);
   });
-  holder.addEventListener("htmx:afterSwap", shown);
-  holder.addEventListener("htmx:sendError", () => say("failed", "No connection. Your answers are kept here."));
-  holder.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    if (detail.serverResponse.includes("desk-head")) return;
-    detail.shouldSwap = false;
-    location.assign(detail.pathInfo.requestPath);
+  holder.addEventListener("htmx:after:swap", shown);
+  holder.addEventListener("htmx:error", () => say("failed", "No connection. Your answers are kept here."));
+  holder.addEventListener("htmx:before:swap", (event) => {
+    const { text, request } = event.detail.ctx;
+    if (text.includes("desk-head")) return;
+    event.preventDefault();
+    location.assign(request.action);
   });
   document.addEventListener("visibilitychange", () => tick(document.hidden));
   for (const name of ["keydown", "pointerdown", "wheel"]) addEventListener(name, () => tick(), { passive: true });

@@ -74,6 +74,24 @@ def test_answers_given_offline_are_sent_when_the_connection_returns(page):
     assert verdicts() == ["yes", "no", "yes", "no"]
 
 
+def test_going_back_without_a_connection_keeps_the_narrative_and_says_so(page):
+    page.keyboard.type("1212\n")
+    heading(page).to_have_text("Narrative 2")
+    page.context.set_offline(True)
+    page.keyboard.type("b")
+    state(page).to_contain_text("No connection")
+    heading(page).to_have_text("Narrative 2")
+
+
+def test_a_proxys_page_is_never_put_in_the_place_of_the_sheet(page):
+    page.keyboard.type("1212\n")
+    heading(page).to_have_text("Narrative 2")
+    back = page.get_by_role("link", name="Back").get_attribute("href")
+    page.route(f"**{back}", lambda route: route.fulfill(body="<h1>Guest network</h1>"), times=1)
+    page.keyboard.type("b")
+    heading(page).to_have_text("Correcting narrative 1")
+
+
 def test_a_skip_does_not_displace_answers_that_are_waiting(page):
     page.context.set_offline(True)
     page.keyboard.type("1212\ns")

@@ -43,6 +43,21 @@ def start(page):
     run_jobs()
 
 
+@pytest.mark.parametrize("fault", ["no connection", "no database"])
+def test_a_jobs_card_outlasts_a_failed_look_at_its_progress(page, tmp_path, fault):
+    (narratives := tmp_path / "export.csv").write_text("id,text\n1,Deer\n")
+    upload(page, "Upload narratives", narratives)
+
+    def fail(route):
+        route.abort() if fault == "no connection" else route.fulfill(status=503, body="Down")
+
+    page.route("**/jobs/*/", fail, times=1)
+    with page.expect_request("**/jobs/*/"):
+        page.get_by_role("button", name="Import").click()
+    with page.expect_response(lambda response: "/jobs/" in response.url and response.ok):
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+
+
 def test_columns_are_corrected_and_problems_downloaded(page, tmp_path):
     (narratives := tmp_path / "export.csv").write_text(
         "Report;Words;Date\n007;Driver was asleep. Call 512-555-0142.;04.03.2021\n8;Deer;\n"
