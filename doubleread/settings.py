@@ -1,5 +1,6 @@
 """Settings. Everything that an operator may change comes from the environment."""
 
+import multiprocessing
 import os
 from datetime import timedelta
 from importlib.util import find_spec
@@ -167,6 +168,10 @@ Q_CLUSTER = {
     "scheduler": False,
     "poll": 0.1,
 }
+# The cluster forks wherever it can. Under Python's default method its locks would be named
+# semaphores, which outlive a killed worker, and each command would start a process to track them.
+if "fork" in multiprocessing.get_all_start_methods():
+    multiprocessing.set_start_method("fork", force=True)
 
 LOGGING = {
     "version": 1,

@@ -1,4 +1,6 @@
 import errno
+import subprocess
+import sys
 import threading
 import time
 from datetime import timedelta
@@ -157,3 +159,8 @@ def test_a_job_that_waits_is_offered_once_when_it_is_due(job_doing, monkeypatch,
     monkeypatch.setattr(timezone, "now", lambda: later)
     sweep(2)
     assert OrmQ.objects.count() == 2
+
+
+def test_the_queues_locks_do_not_outlive_a_killed_process():
+    code = "import django, multiprocessing as m; django.setup(); print(m.Lock()._semlock.name)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "None\n"
