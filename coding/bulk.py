@@ -14,6 +14,8 @@ lazy import psycopg
 
 # The aggregate that joins texts with a separator.
 JOIN_TEXTS = "group_concat" if connections["default"].vendor == "sqlite" else "string_agg"
+# SQLite uses a partial index only for a condition that is spelled as Django spelled the index's.
+TRUE = "1" if connections["default"].vendor == "sqlite" else "true"
 
 
 def among(column: str, values: Collection[object]) -> str:

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from coding.bulk import JOIN_TEXTS, read_where, save_fields
+from coding.bulk import JOIN_TEXTS, TRUE, read_where, save_fields
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
@@ -30,7 +30,7 @@ HEAD_OF_QUEUE = f"""
         SELECT {JOIN_TEXTS}(CAST(coder_id AS text), ' ') FROM review_seat WHERE pair_id = pair.id
     )
     FROM review_pair AS pair
-    WHERE study_id = %(study)s AND vacant
+    WHERE study_id = %(study)s AND vacant = {TRUE}
     AND NOT EXISTS (
         SELECT 1 FROM review_seat
         WHERE pair_id = pair.id AND coder_id + 0 = %(coder)s LIMIT 1 OFFSET 0

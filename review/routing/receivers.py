@@ -1,7 +1,7 @@
 """Advance a route once its last check has a label, and after a codebook edit.
 
-These run inside a coder's submission, so they only start jobs. They import the work late: SciPy
-is slow to import, and every command loads this module.
+These run inside a coder's submission, so they only start jobs. The work is imported lazily:
+SciPy is slow to import, and every command loads this module.
 """
 
 from collections.abc import Sequence

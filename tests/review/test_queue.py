@@ -236,8 +236,17 @@ def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
     client.get("/studies/crashes/code/")
     form = {f"q{question.pk}": "no" for question in current_questions(cast.study)}
     locks = 1 if connection.vendor == "postgresql" else 0
-    with django_assert_max_num_queries(30 + locks):
+    with django_assert_max_num_queries(30 + locks) as asked:
         response = client.post(
             f"/studies/crashes/code/{held.token}/", form, headers={"HX-Request": "true"}
         )
     assert "Narrative 2" in response.text
+    if connection.vendor == "sqlite":  # whose plans do not depend on the size of a table
+        plans = "\n".join(
+            step[-1]
+            for query in asked
+            if query["sql"].split()[0] in ("SELECT", "UPDATE")
+            for step in connection.connection.execute(f"EXPLAIN QUERY PLAN {query['sql']}")
+        )
+        assert "USING INDEX queue" in plans
+        assert "SCAN" not in plans and "pair_status" not in plans
