@@ -3,10 +3,12 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.base import UpdateError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -52,7 +54,12 @@ class IdleExpiry(Middleware):
         signed_in = getattr(request.user, "last_login", None)
         noted = request.session.get("active") or (signed_in.timestamp() if signed_in else 0)
         if signed_in and time.time() - noted > settings.SESSION_COOKIE_AGE / 60:
+            changed = request.session.modified
             request.session["active"] = time.time()
+            # Left to Django, a failure to save would answer 400 to a verdict that has been stored.
+            with suppress(UpdateError):
+                request.session.save()
+            request.session.modified = changed
 
 
 class ExplainFaults(Middleware):

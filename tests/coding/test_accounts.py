@@ -1,9 +1,11 @@
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
 from django.db.models import F
 from django.test import Client
 from django.urls import reverse
@@ -156,6 +158,14 @@ def test_work_renews_a_sign_in_and_polling_does_not(cast, monkeypatch):
     assert Session.objects.get().expire_date == first
     client.get(code)
     assert Session.objects.get().expire_date > first
+
+
+def test_a_request_succeeds_though_its_sign_in_cannot_be_renewed(cast, monkeypatch):
+    client, later = sign_in("analyst"), middleware.time.time() + 120
+    monkeypatch.setattr(middleware.time, "time", lambda: later)
+    monkeypatch.setattr(Session, "save", Mock(side_effect=OperationalError("database is locked")))
+    assert client.get(reverse("change_password")).status_code == 200
+    assert Session.save.call_count == 1
 
 
 def test_an_idle_sign_in_ends_after_an_hour(cast):
