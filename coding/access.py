@@ -10,21 +10,24 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
-from coding.bulk import read_where
+from coding.bulk import read_later
 from coding.errors import Refusal
 from coding.models.studies import Member, Study
+from coding.trips import few_trips
 
 View = Callable[..., HttpResponseBase]
 
 
 def find_member(user: Any, slug: str, *roles: str) -> Member:
     """The user's membership, if it has one of these roles. A paused coder still counts."""
-    studies = read_where(Study, "slug = %s", slug)
-    own = "study_id = %s AND user_id = %s"
-    for member in read_where(Member, own, studies[0].pk, user.pk) if studies else ():
+    own = "study_id = (SELECT id FROM coding_study WHERE slug = %s) AND user_id = %s"
+    with few_trips():
+        studies = read_later(Study, "slug = %s", slug)
+        members = read_later(Member, own, slug, user.pk)
+    for member, study in zip(members(), studies(), strict=False):
         paused_coder = member.is_coder and member.status == Member.Status.PAUSED
         if set(roles) & set(member.roles) and (paused_coder or member.status == "active"):
-            member.user, member.study = user, studies[0]
+            member.user, member.study = user, study
             return member
     raise Http404
 

@@ -3,19 +3,23 @@
 The ORM takes several times longer to build one of these than the database takes to run it.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
+
+from coding.trips import flush, holding_back, send
 lazy import psycopg
 
 # The aggregate that joins texts with a separator.
 JOIN_TEXTS = "group_concat" if connections["default"].vendor == "sqlite" else "string_agg"
 # SQLite uses a partial index only for a condition that is spelled as Django spelled the index's.
 TRUE = "1" if connections["default"].vendor == "sqlite" else "true"
+# Up to this many, an INSERT that travels with other statements is quicker than a COPY.
+FEW_ROWS = 50
 
 
 def among(column: str, values: Collection[object]) -> str:
@@ -44,20 +48,27 @@ def _selection(model: type[models.Model]) -> tuple[str, list[str], list[tuple[st
     return f"SELECT {quoted} FROM {table}", list(columns), converters
 
 
-def read_where[Row: models.Model](model: type[Row], condition: str, *values: Any) -> list[Row]:
-    """The rows that meet an SQL condition, which has a `%s` for each value."""
+def read_later[Row: models.Model](
+    model: type[Row], condition: str, *values: Any
+) -> Callable[[], list[Row]]:
+    """As `read_where`. Inside `few_trips`, all that is asked before a call travels together."""
     connection, (select, names, converters) = connections["default"], _selection(model)
-    with connection.cursor() as cursor:
-        cursor.execute(f"{select} WHERE {condition}", values)
-        found = cursor.fetchall()
-    rows = []
-    for cells in found:
+    found = send(f"{select} WHERE {condition}", values)
+
+    def instance(cells: tuple[Any, ...]) -> Row:
         fields = dict(zip(names, cells, strict=True))
         for name, column, convert in converters:
             fields[name] = convert(fields[name], column, connection)
-        rows.append(row := make_row(model, **fields))
+        row = make_row(model, **fields)
         row._state.db, row._state.adding = "default", False
-    return rows
+        return row
+
+    return lambda: list(map(instance, found()))
+
+
+def read_where[Row: models.Model](model: type[Row], condition: str, *values: Any) -> list[Row]:
+    """The rows that meet an SQL condition, which has a `%s` for each value."""
+    return read_later(model, condition, *values)()
 
 
 def read_rows[Row: models.Model](model: type[Row], column: str, ids: Collection[int]) -> list[Row]:
@@ -70,8 +81,7 @@ def update_rows(model: type[models.Model], ids: Collection[int], **values: Any) 
     stored = [field(n).get_db_prep_save(v, connection) for n, v in values.items()]  # type: ignore[union-attr]
     changes = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in values)
     statement = f"UPDATE {model._meta.db_table} SET {changes} WHERE {among('id', ids)}"
-    with connection.cursor() as cursor:
-        cursor.execute(statement, [*stored, *ids])
+    send(statement, [*stored, *ids])
 
 
 def save_fields(row: models.Model, *names: str) -> None:
@@ -80,8 +90,15 @@ def save_fields(row: models.Model, *names: str) -> None:
 
 def increase(model: type[models.Model], pk: int, counter: str, by: int) -> None:
     statement = f"UPDATE {model._meta.db_table} SET {counter} = {counter} + %s WHERE id = %s"
-    with connections["default"].cursor() as cursor:
-        cursor.execute(statement, [by, pk])
+    send(statement, [by, pk])
+
+
+def insert(row: models.Model) -> None:
+    """Save a new instance, with no signal and no automatic value but its id."""
+    connection, model = connections["default"], type(row)
+    target, marks, (values,) = _insertion(connection, model, (), [()], row.__dict__)
+    [(row.pk,)] = send(f"INSERT INTO {target} VALUES {marks} RETURNING id", values)()
+    row._state.db, row._state.adding = "default", False
 
 
 def insert_rows(
@@ -96,6 +113,11 @@ def insert_rows(
     target, marks, values = _insertion(connection, model, names, rows, same)
     if not values:
         return
+    if holding_back() and len(values) <= FEW_ROWS:
+        all_marks = ", ".join([marks] * len(values))
+        send(f"INSERT INTO {target} VALUES {all_marks}", [*row for row in values])
+        return
+    flush()
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
@@ -112,6 +134,7 @@ def insert_blobs(
     connection = connections["default"]
     target, marks, values = _insertion(connection, model, names, rows, same)
     statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(values))} RETURNING id"
+    flush()
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             # Django's own cursor spells bytes out in hexadecimal, which takes four times as long.
@@ -130,8 +153,8 @@ def _insertion(
     """The table with its columns, the placeholders of one row, and the whole rows."""
     others = [f for f in model._meta.fields if not f.primary_key and f.attname not in names]
     rest = tuple(
-        field.get_db_prep_save(same.get(field.attname, field.get_default()), connection)
-        for field in others
+        f.get_db_prep_save(same[f.attname] if f.attname in same else f.get_default(), connection)
+        for f in others
     )
     columns = [connection.ops.quote_name(name) for name in (*names, *(f.attname for f in others))]
     target = f"{model._meta.db_table} ({', '.join(columns)})"

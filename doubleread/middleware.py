@@ -54,12 +54,13 @@ class IdleExpiry(Middleware):
         signed_in = getattr(request.user, "last_login", None)
         noted = request.session.get("active") or (signed_in.timestamp() if signed_in else 0)
         if signed_in and time.time() - noted > settings.SESSION_COOKIE_AGE / 60:
-            changed = request.session.modified
+            saved_anyway = request.session.modified
             request.session["active"] = time.time()
             # Left to Django, a failure to save would answer 400 to a verdict that has been stored.
-            with suppress(UpdateError):
-                request.session.save()
-            request.session.modified = changed
+            if not saved_anyway:
+                with suppress(UpdateError):
+                    request.session.save()
+                request.session.modified = False
 
 
 class ExplainFaults(Middleware):

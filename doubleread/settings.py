@@ -95,7 +95,7 @@ SECURE_CSP = {
 
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "coding.accounts.signed_in.Backend",
 ]
 _validators = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [
@@ -104,6 +104,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
 ]
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
+SESSION_ENGINE = "coding.accounts.signed_in"
 SESSION_COOKIE_AGE = 60 * whole_number("DOUBLEREAD_IDLE_MINUTES", 60)
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 # Cookies ignore the port, so the demo would sign its user out of an installation beside it.

@@ -8,12 +8,13 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from coding.bulk import JOIN_TEXTS, TRUE, read_where, save_fields
+from coding.bulk import JOIN_TEXTS, TRUE, insert, read_later, read_where, save_fields
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
 from coding.models.studies import Member
 from coding.narratives import change_narratives
+from coding.trips import send
 from review.models.work import SHARED_PRIORITY, Assignment, Pair
 from review.seats import new_seat, release, save_seats
 from review.settling import seats_of, settle, with_narratives
@@ -30,13 +31,13 @@ HEAD_OF_QUEUE = f"""
         SELECT {JOIN_TEXTS}(CAST(coder_id AS text), ' ') FROM review_seat WHERE pair_id = pair.id
     )
     FROM review_pair AS pair
-    WHERE study_id = %(study)s AND vacant = {TRUE}
+    WHERE study_id = %s AND vacant = {TRUE}
     AND NOT EXISTS (
         SELECT 1 FROM review_seat
-        WHERE pair_id = pair.id AND coder_id + 0 = %(coder)s LIMIT 1 OFFSET 0
+        WHERE pair_id = pair.id AND coder_id + 0 = %s LIMIT 1 OFFSET 0
     )
     AND narrative_id NOT IN (
-        SELECT narrative_id FROM review_assignment WHERE coder_id = %(coder)s AND state = 'skipped'
+        SELECT narrative_id FROM review_assignment WHERE coder_id = %s AND state = 'skipped'
     )
     ORDER BY priority, batch_id, rank LIMIT 48
 """
@@ -52,10 +53,13 @@ OWN_OR_ABANDONED = """
 
 def find_assignment(coder: Member, token: UUID) -> Assignment:
     """Raises `Assignment.DoesNotExist` for anyone else's."""
+    its_own = "id = (SELECT narrative_id FROM review_assignment WHERE token = %s)"
+    narratives = read_later(Narrative, its_own, token.hex)
     found = read_where(Assignment, "token = %s AND coder_id = %s", token.hex, coder.pk)
-    if not found:
-        raise Assignment.DoesNotExist
-    return with_narratives(found)[0]
+    for assignment, narrative in zip(found, narratives(), strict=False):
+        assignment.narrative = narrative
+        return assignment
+    raise Assignment.DoesNotExist
 
 
 def next_assignment(*, coder: Member, returning: bool = False) -> Assignment | None:
@@ -87,9 +91,7 @@ def _renew_or_release(coder: Member, team: Team) -> Assignment | None:
 
 def _choose_narrative(coder: Member, team: Team) -> int | None:
     """The first in the queue, unless one just behind it pairs the coders more evenly."""
-    with connection.cursor() as cursor:
-        cursor.execute(HEAD_OF_QUEUE, {"study": coder.study_id, "coder": coder.pk})
-        head = cursor.fetchall()
+    head = send(HEAD_OF_QUEUE, [coder.study_id, coder.pk, coder.pk])()
     if not head:
         return None
     first, first_priority, _ = head[0]
@@ -111,7 +113,8 @@ def _choose_narrative(coder: Member, team: Team) -> int | None:
 
 
 def _assign(coder: Member, narrative: int, team: Team, returning: bool) -> Assignment:
-    vacant = with_narratives(read_where(Pair, "narrative_id = %s AND vacant", narrative))
+    texts = read_later(Narrative, "id = %s", narrative)
+    vacant = with_narratives(read_where(Pair, "narrative_id = %s AND vacant", narrative), texts())
     seating = seats_of(vacant)
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
     partners = {seat.coder_id for p in pairs if not p.shared for seat in seating[p.pk]}
@@ -126,7 +129,10 @@ def _assign(coder: Member, narrative: int, team: Team, returning: bool) -> Assig
         released = coder.assignment_set.filter(narrative=narrative, state=Assignment.State.RELEASED)
         assignment = next((old for old in released if old.pair_ids == ids), assignment)
     assignment.state, assignment.expires = Assignment.State.OPEN, timezone.now() + LEASE
-    assignment.save()
+    if assignment.pk:
+        save_fields(assignment, "state", "expires")
+    else:
+        insert(assignment)
     return assignment
 
 

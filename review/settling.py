@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from coding.bulk import increase, read_rows, update_rows
+from coding.bulk import among, increase, read_later, read_rows, update_rows
 from coding.models.corpus import Narrative
 from coding.models.studies import UNCLEAR, Study
 from coding.signals import labels_changed
@@ -13,16 +13,30 @@ from review.models.work import Assignment, Batch, Pair, Seat
 Seating = dict[int, list[Seat]]
 
 
-def with_narratives[Read: (Pair, Assignment)](rows: list[Read]) -> list[Read]:
-    narratives = {n.pk: n for n in read_rows(Narrative, "id", {row.narrative_id for row in rows})}
+def with_narratives[Read: (Pair, Assignment)](
+    rows: list[Read], known: Sequence[Narrative] = ()
+) -> list[Read]:
+    found = known or read_rows(Narrative, "id", {row.narrative_id for row in rows})
+    narratives = {narrative.pk: narrative for narrative in found}
     for row in rows:
         row._state.fields_cache["narrative"] = narratives[row.narrative_id]
     return rows
 
 
 def seats_of(pairs: Iterable[Pair]) -> Seating:
-    seating: Seating = {pair.pk: [] for pair in pairs}
-    for seat in read_rows(Seat, "pair_id", seating):
+    ids = {pair.pk for pair in pairs}
+    return _by_pair(read_rows(Seat, "pair_id", ids))
+
+
+def seated_pairs(ids: Collection[int]) -> tuple[list[Pair], Seating]:
+    """Those of these pairs that still exist, without their narratives."""
+    seats = read_later(Seat, among("pair_id", ids), *ids)
+    return read_rows(Pair, "id", ids), _by_pair(seats())
+
+
+def _by_pair(seats: Iterable[Seat]) -> Seating:
+    seating: Seating = defaultdict(list)
+    for seat in seats:
         seating[seat.pair_id].append(seat)
     return seating
 

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from coding.bulk import read_rows
 from coding.database import transaction_in_turn
 from coding.models.studies import Member, Study
+from coding.trips import few_trips
 
 # The active coders, by id.
 Team = dict[int, Member]
@@ -23,7 +24,7 @@ def turn(coder: Member) -> Iterator[Team]:
     if (current := _current.get()) and current[0] is coder:
         yield current[1]
         return
-    with transaction_in_turn():
+    with transaction_in_turn(), few_trips():
         coder.study.lock()
         members = read_rows(Member, "study_id", [coder.study_id])
         stored = next(member for member in members if member.pk == coder.pk)

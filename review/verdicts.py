@@ -17,7 +17,7 @@ from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
 from review.assignments import LEASE, check_note, find_assignment
 from review.models.work import Assignment, Pair, Seat, Verdict
 from review.seats import new_seat, save_seats
-from review.settling import Seating, seats_of, settle
+from review.settling import Seating, seated_pairs, settle
 from review.turns import turn
 
 
@@ -67,7 +67,7 @@ def _save(
 ) -> Saved:
     if assignment.narrative.status == Narrative.Status.ERASED:
         return Saved.ERASED
-    pairs = read_rows(Pair, "id", assignment.pair_ids)
+    pairs, seating = seated_pairs(assignment.pair_ids)
     for pair in pairs:
         pair.narrative = assignment.narrative
     values = _complete(read_rows(Question, "id", [pair.question_id for pair in pairs]), answers)
@@ -79,7 +79,7 @@ def _save(
 
     earlier = len(assignment.submissions)
     given = [Answer(pair, coder.pk, values[pair.question_id]) for pair in pairs]
-    record(coder.study, given, seats_of(pairs), assignment)
+    record(coder.study, given, seating, assignment)
     seconds = min(seconds, LEASE.total_seconds()) if seconds > 0 else 0
     if not earlier:
         coder.narratives_read += 1

@@ -32,7 +32,7 @@ def client_of(db):
 
     def sign_in(member):
         client = Client()
-        client.force_login(member.user, "django.contrib.auth.backends.ModelBackend")
+        client.force_login(member.user, "coding.accounts.signed_in.Backend")
         return client
 
     return sign_in

@@ -11,12 +11,13 @@ import jwt
 import requests
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import User
 from django.core.exceptions import SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from mozilla_django_oidc import auth, views
+
+from coding.accounts import signed_in
 
 logger = logging.getLogger(__name__)
 ENDPOINTS = {
@@ -59,7 +60,7 @@ class _CodeFlow(auth.OIDCAuthenticationBackend):  # type: ignore[misc]
         return User.objects.filter(username__iexact=claims["email"], is_active=True)
 
 
-class Backend(ModelBackend):
+class Backend(signed_in.Backend):
     """Django makes one on every request, so it must not need the provider until a sign-on."""
 
     def authenticate(self, request: Any, **credentials: Any) -> User | None:  # type: ignore[override]

@@ -17,7 +17,7 @@ from coding.accounts.links import AnyLinkTokens, opens_setup
 from coding.accounts.people import add_administrator
 from coding.faults import DATABASE_FAULTS
 
-BY_PASSWORD = "django.contrib.auth.backends.ModelBackend"
+BY_PASSWORD = "coding.accounts.signed_in.Backend"
 PASSWORD_HINT = "At least 12 characters. A few unrelated words make a good one."
 
 

@@ -6,6 +6,8 @@ from django.conf import settings
 from django.db import connection, models
 from django.db.models import Q
 
+from coding.trips import send
+
 YES, NO, UNCLEAR, NOT_APPLICABLE = "yes", "no", "unclear", "not_applicable"
 PRIVACY_SCREEN = "pii_residual"
 
@@ -40,10 +42,7 @@ class Study(models.Model):
         """Make every other writer of this study wait until the current transaction ends."""
         # SQLite's immediate transactions already do so.
         if connection.features.has_select_for_update:
-            with connection.cursor() as cursor:
-                cursor.execute(
-                    "SELECT FROM coding_study WHERE id = %s FOR NO KEY UPDATE", [self.pk]
-                )
+            send("SELECT FROM coding_study WHERE id = %s FOR NO KEY UPDATE", [self.pk])
 
 
 class Member(models.Model):

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from coding.bulk import read_rows
+from coding.bulk import among, read_where
 from coding.models.studies import Codebook, Study
 from coding.signals import labels_changed, narratives_changed
 from review.models.routes import Check, Route
@@ -19,10 +19,17 @@ from review.models.work import Pair
 lazy from review.routing.advance import advance_soon
 lazy from review.routing.rewording import requeue_job
 
+# Most checks leave another of their stage unread, and this is far quicker to ask than `_follow`.
+STAGE_IS_READ = """(
+    SELECT 1 FROM review_check AS other WHERE other.stage_id = review_check.stage_id
+    AND (SELECT status FROM review_pair WHERE id = other.pair_id) = 'open' LIMIT 1
+) IS NULL"""
+
 
 @receiver(labels_changed)
 def follow_labels(study: Study, pairs: Sequence[Pair], **_: Any) -> None:
-    if checks := read_rows(Check, "pair_id", [pair.pk for pair in pairs]):
+    ids = [pair.pk for pair in pairs]
+    if checks := read_where(Check, f"{among('pair_id', ids)} AND {STAGE_IS_READ}", *ids):
         _follow(study, Check.objects.filter(pk__in=[check.pk for check in checks]))
 
 
