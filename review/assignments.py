@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from coding.bulk import JOIN_TEXTS, TRUE, insert, read_later, read_where, save_fields
+from coding.bulk import TRUE, insert, read_later, read_where, save_fields
 from coding.errors import Refusal
 from coding.events import log_event
 from coding.models.corpus import Narrative
@@ -17,25 +17,15 @@ from coding.narratives import change_narratives
 from coding.trips import send
 from review.models.work import SHARED_PRIORITY, Assignment, Pair
 from review.seats import new_seat, release, save_seats
-from review.settling import seats_of, settle, with_narratives
+from review.settling import mention, seats_of, settle, with_narratives
 from review.turns import Team, turn
 
 LEASE = timedelta(minutes=30)
 LONGEST_NOTE = 2000
-# The first 48 pairs that are open to a coder, with whoever is seated on them. It is SQL because
-# the ORM takes ten times longer to build it than the database takes to answer. The OFFSET and
-# the `+ 0` make PostgreSQL find seats by their pair. Where its statistics know nothing of a coder
-# yet, it would go through all of that coder's seats for every pair.
+# The first 48 pairs that are open to a coder, with whoever is seated on them.
 HEAD_OF_QUEUE = f"""
-    SELECT narrative_id, priority, (
-        SELECT {JOIN_TEXTS}(CAST(coder_id AS text), ' ') FROM review_seat WHERE pair_id = pair.id
-    )
-    FROM review_pair AS pair
-    WHERE study_id = %s AND vacant = {TRUE}
-    AND NOT EXISTS (
-        SELECT 1 FROM review_seat
-        WHERE pair_id = pair.id AND coder_id + 0 = %s LIMIT 1 OFFSET 0
-    )
+    SELECT narrative_id, priority, seated FROM review_pair
+    WHERE study_id = %s AND vacant = {TRUE} AND seated NOT LIKE %s
     AND narrative_id NOT IN (
         SELECT narrative_id FROM review_assignment WHERE coder_id = %s AND state = 'skipped'
     )
@@ -91,7 +81,7 @@ def _renew_or_release(coder: Member, team: Team) -> Assignment | None:
 
 def _choose_narrative(coder: Member, team: Team) -> int | None:
     """The first in the queue, unless one just behind it pairs the coders more evenly."""
-    head = send(HEAD_OF_QUEUE, [coder.study_id, coder.pk, coder.pk])()
+    head = send(HEAD_OF_QUEUE, [coder.study_id, f"%{mention([coder.pk])}%", coder.pk])()
     if not head:
         return None
     first, first_priority, _ = head[0]
@@ -101,7 +91,7 @@ def _choose_narrative(coder: Member, team: Team) -> int | None:
     seated: dict[int, set[int]] = defaultdict(set)
     for narrative, priority, others in head:
         if priority == first_priority:
-            seated[narrative].update(map(int, (others or "").split()))
+            seated[narrative].update(map(int, others.split()))
     shared_with = {other: coder.partners.get(str(other), 0) for other in team if other != coder.pk}
     # An unread narrative beats any partner who is already ahead of the rarest one.
     unread = min(shared_with.values()) + 1.5
@@ -115,7 +105,7 @@ def _choose_narrative(coder: Member, team: Team) -> int | None:
 def _assign(coder: Member, narrative: int, team: Team, returning: bool) -> Assignment:
     texts = read_later(Narrative, "id = %s", narrative)
     vacant = with_narratives(read_where(Pair, "narrative_id = %s AND vacant", narrative), texts())
-    seating = seats_of(vacant)
+    seating = seats_of(pair for pair in vacant if pair.seated)
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
     partners = {seat.coder_id for p in pairs if not p.shared for seat in seating[p.pk]}
     seats = (new_seat(pair, seating[pair.pk], coder.pk) for pair in pairs)

@@ -41,6 +41,11 @@ def _by_pair(seats: Iterable[Seat]) -> Seating:
     return seating
 
 
+def mention(coder_ids: Iterable[int]) -> str:
+    """As `Pair.seated` spells them."""
+    return f" {' '.join(map(str, sorted(coder_ids)))} "
+
+
 def resolve(pair: Pair, values: Sequence[str]) -> tuple[str, str]:
     """The status and label that these verdicts give the pair."""
     if pair.narrative.stale:
@@ -62,22 +67,23 @@ def resolve(pair: Pair, values: Sequence[str]) -> tuple[str, str]:
 def settle(study: Study, pairs: Sequence[Pair], seating: Seating | None = None) -> None:
     """Store what follows from the pairs' seats, rulings and narratives, under the study's lock."""
     seating = seats_of(pairs) if seating is None else seating
-    updates: dict[tuple[str, str, bool], list[int]] = defaultdict(list)
+    updates: dict[tuple[str, str, bool, str], list[int]] = defaultdict(list)
     opened: Counter[int] = Counter()
     relabelled = []
     for pair in pairs:
         seats = seating[pair.pk]
         status, label = resolve(pair, [seat.value for seat in seats if seat.value])
         vacant = pair.narrative.readable and (pair.shared or len(seats) < pair.coders)
-        if (status, label, vacant) != (pair.status, pair.label, pair.vacant):
-            updates[status, label, vacant].append(pair.pk)
+        seated = mention(seat.coder_id for seat in seats) if vacant and seats else ""
+        if (status, label, vacant, seated) != (pair.status, pair.label, pair.vacant, pair.seated):
+            updates[status, label, vacant, seated].append(pair.pk)
         if (status, label) != (pair.status, pair.label):
             relabelled.append(pair)
             opened[pair.batch_id] += (status == "open") - (pair.status == "open")
-        pair.status, pair.label, pair.vacant = status, label, vacant
+        pair.status, pair.label, pair.vacant, pair.seated = status, label, vacant, seated
 
-    for (status, label, vacant), ids in updates.items():
-        update_rows(Pair, ids, status=status, label=label, vacant=vacant)
+    for (status, label, vacant, seated), ids in updates.items():
+        update_rows(Pair, ids, status=status, label=label, vacant=vacant, seated=seated)
     for batch, change in opened.items():
         if change:
             increase(Batch, batch, "open_count", change)

@@ -150,6 +150,8 @@ class Team(RuleBasedStateMachine):
                 expected = ("agreed", winners[0]) if winners else ("disputed", "")
             assert (pair.status, pair.label) == expected
             assert pair.vacant == (pair.narrative.readable and (pair.shared or len(seats) < 2))
+            seated = {seat.coder_id for seat in seats if pair.vacant}
+            assert set(map(int, pair.seated.split())) == seated
         assert Batch.objects.get().open_count == sum(pair.status == "open" for pair in pairs)
 
     @invariant()
