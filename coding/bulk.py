@@ -10,9 +10,9 @@ from typing import Any
 from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
+lazy import psycopg
 
 from coding.trips import flush, holding_back, send
-lazy import psycopg
 
 # The aggregate that joins texts with a separator.
 JOIN_TEXTS = "group_concat" if connections["default"].vendor == "sqlite" else "string_agg"

@@ -1,4 +1,4 @@
-"""Sending several statements to PostgreSQL in one round trip, which costs more than most of them.
+"""Sending short statements to PostgreSQL, where the round trip and the planning cost the most.
 
     with few_trips():
         send("UPDATE …", values)
@@ -12,9 +12,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.db import connections
 lazy import psycopg
+
+# A statement with more values than this is bulk work, and seldom comes twice.
+MOST_VALUES_PREPARED = 200
+MOST_PREPARED = 300
 
 type Cells = list[tuple[Any, ...]]
 
@@ -26,6 +31,8 @@ class _Trip:
 
 
 _next: ContextVar[_Trip | None] = ContextVar("trip", default=None)
+# For each of the driver's connections, the statements that it has prepared and how to run each.
+_prepared: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
 
 
 def holding_back() -> bool:
@@ -35,9 +42,7 @@ def holding_back() -> bool:
 def send(statement: str, values: Sequence[Any]) -> Callable[[], Cells]:
     """Run a statement, by the time that its rows are asked for or `few_trips` ends."""
     if (trip := _next.get()) is None:
-        with connections["default"].cursor() as cursor:
-            cursor.execute(statement, values)
-            found = cursor.fetchall() if cursor.description else []
+        (found,) = _run([(statement, values)])
         return lambda: found
     place = len(trip.statements)
     trip.statements.append((statement, values))
@@ -52,16 +57,9 @@ def send(statement: str, values: Sequence[Any]) -> Callable[[], Cells]:
 
 def flush() -> None:
     """Send what is held back. Needed only before work that goes past Django's `execute`."""
-    if (trip := _next.get()) is None or not trip.statements:
-        return
-    _next.set(_Trip())
-    connection = connections["default"]
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        spell = psycopg.ClientCursor(connection.connection).mogrify
-        cursor.execute(";\n".join(spell(*statement) for statement in trip.statements))
-        trip.results = [
-            result.fetchall() if result.pgresult.nfields else [] for result in cursor.results()
-        ]
+    if (trip := _next.get()) and trip.statements:
+        _next.set(_Trip())
+        trip.results = _run(trip.statements)
 
 
 @contextmanager
@@ -86,3 +84,29 @@ def few_trips() -> Iterator[None]:
 def _in_order(execute: Callable[..., Any], *statement: Any) -> Any:
     flush()
     return execute(*statement)
+
+
+def _run(statements: Sequence[tuple[str, Sequence[Any]]]) -> list[Cells]:
+    connection = connections["default"]
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            return [cursor.execute(*statement).fetchall() for statement in statements]
+        driver = connection.connection
+        if len(_prepared.setdefault(driver, {})) > MOST_PREPARED:
+            driver.execute("DEALLOCATE ALL")
+            _prepared[driver].clear()
+        spell = psycopg.ClientCursor(driver).mogrify
+        cursor.execute(";".join(spell(_prepare(driver, s, len(v)), v) for s, v in statements))
+        return [found.fetchall() if found.pgresult.nfields else [] for found in cursor.results()]
+
+
+def _prepare(driver: Any, statement: str, values: int) -> str:
+    """In SQL, because the driver's own prepared statements cannot share a trip as cheaply."""
+    if not 0 < values <= MOST_VALUES_PREPARED:
+        return statement
+    known = _prepared[driver]
+    if statement not in known:
+        name, numbered = f"statement_{len(known)}", tuple(f"${n + 1}" for n in range(values))
+        driver.execute(f"PREPARE {name} AS {statement % numbered}")
+        known[statement] = f"EXECUTE {name}({', '.join(['%s'] * values)})"
+    return known[statement]

@@ -1,6 +1,7 @@
 """Handing each coder their next narrative."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import timedelta
 from uuid import UUID
 
@@ -14,7 +15,7 @@ from coding.events import log_event
 from coding.models.corpus import Narrative
 from coding.models.studies import Member
 from coding.narratives import change_narratives
-from coding.trips import send
+from coding.trips import Cells, send
 from review.models.work import SHARED_PRIORITY, Assignment, Pair
 from review.seats import new_seat, release, save_seats
 from review.settling import mention, seats_of, settle, with_narratives
@@ -59,29 +60,35 @@ def next_assignment(*, coder: Member, returning: bool = False) -> Assignment | N
     its token, under which their browser may hold answers.
     """
     with turn(coder) as team:
-        if own := _renew_or_release(coder, team):
-            return own
-        narrative = _choose_narrative(coder, team) if coder.pk in team else None
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        # Asked together, since after a submission there is seldom anything held.
+        holds = read_later(Assignment, OWN_OR_ABANDONED, coder.study_id, coder.pk, now)
+        head = _head_of_queue(coder)
+        if held := holds():
+            if own := _renew_or_release(coder, team, held):
+                return own
+            head = _head_of_queue(coder)
+        narrative = _choose_narrative(coder, team, head()) if coder.pk in team else None
         return _assign(coder, narrative, team, returning) if narrative else None
 
 
-def _renew_or_release(coder: Member, team: Team) -> Assignment | None:
+def _renew_or_release(coder: Member, team: Team, held: list[Assignment]) -> Assignment | None:
     """Return abandoned work to the queue, and give the coder more time for what they hold."""
-    now = timezone.now()
-    moment = connection.ops.adapt_datetimefield_value(now)
-    held = read_where(Assignment, OWN_OR_ABANDONED, coder.study_id, coder.pk, moment)
     own = next((a for a in with_narratives(held) if a.coder_id == coder.pk), None)
     if own and coder.pk in team and own.narrative.readable:
-        Assignment.objects.filter(pk=own.pk).update(expires=now + LEASE)
+        Assignment.objects.filter(pk=own.pk).update(expires=timezone.now() + LEASE)
     else:
         own = None
     release(coder.study, [assignment for assignment in held if assignment is not own])
     return own
 
 
-def _choose_narrative(coder: Member, team: Team) -> int | None:
+def _head_of_queue(coder: Member) -> Callable[[], Cells]:
+    return send(HEAD_OF_QUEUE, [coder.study_id, f"%{mention([coder.pk])}%", coder.pk])
+
+
+def _choose_narrative(coder: Member, team: Team, head: Cells) -> int | None:
     """The first in the queue, unless one just behind it pairs the coders more evenly."""
-    head = send(HEAD_OF_QUEUE, [coder.study_id, f"%{mention([coder.pk])}%", coder.pk])()
     if not head:
         return None
     first, first_priority, _ = head[0]

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from coding.bulk import among, read_rows, read_where
+from coding.bulk import read_rows
 from coding.models.studies import Member, Option, Question, Study
 from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
+from review.settling import questions_of
 from review.verdicts import newest_by_name
 
 
@@ -91,11 +92,10 @@ def sheet(study: Study, assignment: Assignment) -> Sheet:
     if assignment.submissions:
         own = Verdict.objects.filter(pair__in=assignment.pair_ids, coder=assignment.coder_id)
         answers = dict(own.order_by("pk").values_list("pair__question", "value"))
-    asked = f"id IN (SELECT question_id FROM review_pair WHERE {among('id', assignment.pair_ids)})"
     return Sheet(
         token=str(assignment.token),
         text=redacted(study, narrative) if narrative.readable else None,
-        questions=ask(read_where(Question, asked, *assignment.pair_ids), answers),
+        questions=ask(questions_of(assignment.pair_ids)(), answers),
         note=assignment.note,
         revision=len(assignment.submissions),
         number=assignment.number,

@@ -1,12 +1,12 @@
 """From a pair's seats and ruling to its status and label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from coding.bulk import among, increase, read_later, read_rows, update_rows
 from coding.models.corpus import Narrative
-from coding.models.studies import UNCLEAR, Study
+from coding.models.studies import UNCLEAR, Question, Study
 from coding.signals import labels_changed
 from review.models.work import Assignment, Batch, Pair, Seat
 
@@ -32,6 +32,11 @@ def seated_pairs(ids: Collection[int]) -> tuple[list[Pair], Seating]:
     """Those of these pairs that still exist, without their narratives."""
     seats = read_later(Seat, among("pair_id", ids), *ids)
     return read_rows(Pair, "id", ids), _by_pair(seats())
+
+
+def questions_of(pair_ids: Collection[int]) -> Callable[[], list[Question]]:
+    asked = f"id IN (SELECT question_id FROM review_pair WHERE {among('id', pair_ids)})"
+    return read_later(Question, asked, *pair_ids)
 
 
 def _by_pair(seats: Iterable[Seat]) -> Seating:

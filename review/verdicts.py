@@ -10,14 +10,14 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from coding.bulk import insert_rows, read_rows, save_fields, update_rows
+from coding.bulk import insert_rows, save_fields, update_rows
 from coding.errors import Refusal
 from coding.models.corpus import Narrative
 from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
 from review.assignments import LEASE, check_note, find_assignment
 from review.models.work import Assignment, Pair, Seat, Verdict
 from review.seats import new_seat, save_seats
-from review.settling import Seating, seated_pairs, settle
+from review.settling import Seating, questions_of, seated_pairs, settle
 from review.turns import turn
 
 
@@ -67,10 +67,11 @@ def _save(
 ) -> Saved:
     if assignment.narrative.status == Narrative.Status.ERASED:
         return Saved.ERASED
+    questions = questions_of(assignment.pair_ids)
     pairs, seating = seated_pairs(assignment.pair_ids)
     for pair in pairs:
         pair.narrative = assignment.narrative
-    values = _complete(read_rows(Question, "id", [pair.question_id for pair in pairs]), answers)
+    values = _complete(questions(), answers)
     note = check_note(note)
     content = json.dumps([revision, sorted(values.items()), note]).encode()
     digest = hashlib.sha256(content).hexdigest()[:16]

@@ -49,9 +49,12 @@ def assignment(request: HttpRequest, member: Member, token: UUID) -> HttpRespons
             if found.state != Assignment.State.DONE:
                 return redirect("code", member.study.slug)
             return _screen(request, member, found)
+        form = SubmissionForm(request.POST)
+        if not form.is_valid():
+            raise Refusal(f"These could not be read: {', '.join(form.errors)}.")
         # One transaction, and so one write to disk, for the answers and the next narrative.
         with turn(member) as team:
-            notice = _act(request, member, token)
+            notice = _act(form, member, token)
             following = assignments.next_assignment(coder=member)
     except Assignment.DoesNotExist:
         raise Http404 from None
@@ -60,10 +63,7 @@ def assignment(request: HttpRequest, member: Member, token: UUID) -> HttpRespons
     return _screen(request, member, following, notice, team)
 
 
-def _act(request: HttpRequest, coder: Member, token: UUID) -> str:
-    form = SubmissionForm(request.POST)
-    if not form.is_valid():
-        raise Refusal(f"These could not be read: {', '.join(form.errors)}.")
+def _act(form: SubmissionForm, coder: Member, token: UUID) -> str:
     action, note = form.cleaned_data["action"], form.cleaned_data["note"]
     if action == "skip":
         assignments.skip(coder=coder, token=token, note=note)
@@ -71,11 +71,11 @@ def _act(request: HttpRequest, coder: Member, token: UUID) -> str:
     if action == "flag":
         assignments.flag_personal_details(coder=coder, token=token, note=note)
         return "That narrative is withheld from everyone until a supervisor has looked at it."
-    fields = (name for name in request.POST if name[:1] == "q" and name[1:19].isdecimal())
+    fields = (name for name in form.data if name[:1] == "q" and name[1:19].isdecimal())
     saved = submit(
         coder=coder,
         token=token,
-        answers={int(name[1:19]): str(request.POST[name]) for name in fields},
+        answers={int(name[1:19]): str(form.data[name]) for name in fields},
         revision=form.cleaned_data["revision"] or 0,
         note=note,
         seconds=form.cleaned_data["seconds"] or 0,

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import pytest
+from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 from django.db.models import Count
 from django.utils import timezone
@@ -235,8 +236,7 @@ def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
     client, held = client_of(cast.coders[0]), next_assignment(coder=cast.coders[0])
     client.get("/studies/crashes/code/")
     form = {f"q{question.pk}": "no" for question in current_questions(cast.study)}
-    locks = 1 if connection.vendor == "postgresql" else 0
-    with django_assert_max_num_queries(30 + locks) as asked:
+    with django_assert_max_num_queries(15 if connection.vendor == "postgresql" else 30) as asked:
         response = client.post(
             f"/studies/crashes/code/{held.token}/", form, headers={"HX-Request": "true"}
         )
@@ -250,3 +250,15 @@ def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
         )
         assert "USING INDEX queue" in plans
         assert "SCAN" not in plans and "pair_status" not in plans
+
+
+def test_an_upgrade_keeps_each_coders_place_in_the_queue(transactional_db):
+    cast = make_cast(coders=3, shared_block_size=2)
+    queue(cast, *range(8))
+    for coder, limit in zip(cast.coders, (6, 3), strict=False):
+        cast.code(coder, limit=limit)
+    before = dict(Pair.objects.values_list("pk", "seated"))
+    assert {len(seated.split()) for seated in before.values()} == {0, 1, 2}
+    call_command("migrate", "review", "0002", verbosity=0)
+    call_command("migrate", verbosity=0)
+    assert dict(Pair.objects.values_list("pk", "seated")) == before
