@@ -10,9 +10,8 @@ from typing import Any
 from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.base import ModelState
-lazy import psycopg
 
-from coding.trips import flush, holding_back, send
+from coding.trips import flush, holding_back, send, send_binary
 
 # The aggregate that joins texts with a separator.
 JOIN_TEXTS = "group_concat" if connections["default"].vendor == "sqlite" else "string_agg"
@@ -131,16 +130,15 @@ def insert_blobs(
     model: type[models.Model], names: Sequence[str], rows: Iterable[tuple[Any, ...]], **same: Any
 ) -> list[int]:
     """As `insert_rows`, for a few rows that hold many bytes. Returns their ids."""
-    connection = connections["default"]
-    target, marks, values = _insertion(connection, model, names, rows, same)
+    target, marks, values = _insertion(connections["default"], model, names, rows, same)
     statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(values))} RETURNING id"
-    flush()
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            # Django's own cursor spells bytes out in hexadecimal, which takes four times as long.
-            cursor = psycopg.Cursor(connection.connection)  # type: ignore[assignment]
-        cursor.execute(statement, [*row for row in values])
-        return sorted(pk for (pk,) in cursor.fetchall())
+    return sorted(pk for (pk,) in send_binary(statement, [*row for row in values]))
+
+
+def read_blobs(model: type[models.Model], condition: str, *values: Any) -> dict[int, bytes]:
+    """By id, the `data` of the rows that meet an SQL condition."""
+    statement = f"SELECT id, data FROM {model._meta.db_table} WHERE {condition}"
+    return dict(send_binary(statement, values))
 
 
 def _insertion(

@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 from numpy.typing import ArrayLike, NDArray
 
-from coding.bulk import insert_blobs
+from coding.bulk import among, insert_blobs, read_blobs
 from coding.errors import Refusal
 from coding.models.corpus import Block, Column, Run
 from coding.models.studies import Study
@@ -151,7 +151,8 @@ class Store:
         for start in range(0, len(indices), BLOCKS_PER_QUERY):
             group = indices[start : start + BLOCKS_PER_QUERY]
             ids = [listed[index] if index < len(listed) else None for index in group]
-            data = dict(Block.objects.filter(pk__in=filter(None, ids)).values_list("pk", "data"))
+            stored = [block for block in ids if block]
+            data = read_blobs(Block, among("id", stored), *stored) if stored else {}
             for block in ids:
                 if block is None:
                     yield pa.nulls(BLOCK_ROWS, kind)

@@ -55,6 +55,17 @@ def send(statement: str, values: Sequence[Any]) -> Callable[[], Cells]:
     return rows
 
 
+def send_binary(statement: str, values: Sequence[Any]) -> Cells:
+    """For many bytes. Django's cursor spells them in hexadecimal, which takes four times as long."""
+    connection = connections["default"]
+    if connection.vendor == "sqlite":
+        return send(statement, values)()
+    flush()
+    with connection.cursor(), connection.wrap_database_errors:
+        cursor = psycopg.Cursor(connection.connection)
+        return cursor.execute(statement, values, binary=True).fetchall()
+
+
 def flush() -> None:
     """Send what is held back. Needed only before work that goes past Django's `execute`."""
     if (trip := _next.get()) and trip.statements:

@@ -26,6 +26,8 @@ class Merge:
         # By position: whether anything is written there, and whether its text is replaced.
         self.written = np.zeros(size, bool)
         self.amended = np.zeros(size, bool)
+        # By column, for how many positions the latest spool that had it gave a value.
+        self.filled: dict[str, int] = {}
 
     def put_spool(
         self,
@@ -50,10 +52,13 @@ class Merge:
                     f"Row {n} has the same id and another value." for n in rows[earlier[clash]]
                 ]
                 self.problems.add(rows[later[clash]], causes, columns[name])
+            self.filled[name] = 0
             for start in range(0, len(source), size):
                 self.importing.saving(span[0] + (span[1] - span[0]) * done / steps)
                 part, done = source[start : start + size], done + 1
-                self.put(name, positions[part], spool.take(name, part), rows[part], columns[name])
+                given = spool.take(name, part)
+                self.filled[name] += len(given) - given.null_count
+                self.put(name, positions[part], given, rows[part], columns[name])
 
     def put(self, name: str, where: Rows, given: pa.Array, rows: Rows, header: str) -> None:
         """`where` are distinct positions, in rising order."""

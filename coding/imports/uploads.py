@@ -13,7 +13,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from coding.bulk import insert_blobs, read_where
+from coding.bulk import insert_blobs, read_blobs
 from coding.errors import Refusal
 from coding.imports.importing import Imported, Options
 from coding.imports.kinds import find_kind, import_file
@@ -152,11 +152,11 @@ class _Chunks(io.RawIOBase):
         if self.at >= self.size:
             return 0
         number, start = divmod(self.at, CHUNK_BYTES)
-        found = read_where(Chunk, "upload_id = %s AND number = %s", self.upload, number)
+        found = read_blobs(Chunk, "upload_id = %s AND number = %s", self.upload, number)
         if not found:
             raise Refusal(GONE)
         size = min(CHUNK_BYTES, self.size - number * CHUNK_BYTES)
-        chunk = pa.decompress(found[0].data, size, "zstd", asbytes=True)
+        chunk = pa.decompress(*found.values(), size, "zstd", asbytes=True)
         data = chunk[start : start + len(buffer)]
         buffer[: len(data)] = data
         self.at += len(data)

@@ -109,7 +109,7 @@ def test_an_upgrade_backs_sqlite_up_first_and_the_older_backup_restores(install)
 
 def test_an_upload_that_waits_through_an_upgrade_still_reads(site):
     site.run("migrate")
-    site.query("DELETE FROM django_migrations WHERE app = 'coding' AND name LIKE '0002%'")
+    site.query("DELETE FROM django_migrations WHERE app = 'coding' AND name > '0002'")
     result = site.run(
         "shell",
         "-v",
