@@ -23,13 +23,14 @@ from coding.models.corpus import Narrative
 from coding.models.jobs import Job
 from coding.models.studies import Study
 from coding.progress import Progress
+from coding.trips import few_trips
 from review.batches import Queuer
 from review.models.work import Assignment, Backlog, Batch, Pair
 from review.settling import seats_of, with_narratives
 from review.verdicts import Answer, record
 
-VERDICTS_PER_PART = 300
-PARTS_WHILE_NOBODY_CODES = 10
+VERDICTS_PER_PART = 100
+PARTS_WHILE_NOBODY_CODES = 30
 # The ids of a narrative, a question and a coder, and the answer.
 Entry = tuple[int, int, int, str]
 
@@ -66,7 +67,7 @@ def clear(study: Study, **_: Any) -> None:
     held = Assignment.objects.filter(state=Assignment.State.OPEN)
     while waiting.exists():
         most = 1 if held.filter(expires__gt=timezone.now()).exists() else PARTS_WHILE_NOBODY_CODES
-        with transaction.atomic():
+        with transaction.atomic(), few_trips():
             study.lock()
             parts = dict(waiting.values_list("pk", "entries")[:most])
             _record(study, [*json.loads(part) for part in parts.values()])
