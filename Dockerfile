@@ -1,6 +1,7 @@
 FROM node:26-slim AS source
 COPY . /source
 WORKDIR /source
+# The image below has no Node.js, so `hatch_build.py` must find htmx already in place.
 RUN npm ci --ignore-scripts && cp node_modules/htmx.org/dist/htmx.min.js static/
 
 FROM python:3.15-slim

@@ -56,14 +56,15 @@ def send(statement: str, values: Sequence[Any]) -> Callable[[], Cells]:
 
 
 def send_binary(statement: str, values: Sequence[Any]) -> Cells:
-    """For many bytes. Django's cursor spells them in hexadecimal, which takes four times as long."""
+    """For many bytes, which Django's cursor spells in hexadecimal at four times the cost."""
     connection = connections["default"]
     if connection.vendor == "sqlite":
         return send(statement, values)()
     flush()
     with connection.cursor(), connection.wrap_database_errors:
         cursor = psycopg.Cursor(connection.connection)
-        return cursor.execute(statement, values, binary=True).fetchall()
+        # If the driver prepared anything itself, a rollback would make it drop ours too.
+        return cursor.execute(statement, values, binary=True, prepare=False).fetchall()
 
 
 def flush() -> None:

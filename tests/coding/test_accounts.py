@@ -4,14 +4,17 @@ from unittest.mock import Mock
 import pytest
 from axes.models import AccessAttempt
 from django.contrib.auth.models import User
+from django.contrib.sessions.middleware import SessionMiddleware
 from django.contrib.sessions.models import Session
 from django.db import OperationalError
 from django.db.models import F
+from django.http import HttpResponse
 from django.test import Client
-from django.urls import reverse
+from django.urls import resolve, reverse
 
 from coding.accounts.links import invitation_path, one_time_path, setup_path
 from coding.accounts.people import add_administrator, reset_password
+from coding.accounts.signed_in import SessionStore
 from coding.errors import Refusal
 from coding.members import add_member
 from coding.models.studies import Event
@@ -166,6 +169,32 @@ def test_a_request_succeeds_though_its_sign_in_cannot_be_renewed(cast, monkeypat
     monkeypatch.setattr(Session, "save", Mock(side_effect=OperationalError("database is locked")))
     assert client.get(reverse("change_password")).status_code == 200
     assert Session.save.call_count == 1
+
+
+def test_a_sign_in_is_saved_once_by_a_request_that_also_changes_it(rf, cast, monkeypatch):
+    request, later = rf.get("/"), middleware.time.time() + 120
+    request.session, request.user = sign_in("analyst").session, User.objects.get(username="analyst")
+    request.resolver_match, request.session["changed"] = resolve("/"), True
+    monkeypatch.setattr(middleware.time, "time", lambda: later)
+    monkeypatch.setattr(Session, "save", Mock())
+    SessionMiddleware(Mock()).process_response(
+        request, middleware.IdleExpiry(lambda _: HttpResponse())(request)
+    )
+    assert (Session.save.call_count, request.session["active"]) == (1, later)
+
+
+def test_a_session_key_that_we_did_not_give_out_is_not_adopted(db):
+    session = SessionStore("chosen-by-the-visitor")
+    session["visited"] = True
+    session.save()
+    assert Session.objects.get().session_key != "chosen-by-the-visitor"
+
+
+def test_a_deactivated_account_is_signed_out_at_once(cast):
+    client = sign_in("analyst")
+    assert signed_in(client)
+    User.objects.filter(username="analyst").update(is_active=False)
+    assert not signed_in(client)
 
 
 def test_an_idle_sign_in_ends_after_an_hour(cast):
