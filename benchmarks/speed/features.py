@@ -138,8 +138,10 @@ class Analyst(Browser):
         )
 
     def finish(self, job: dict[str, Any], study: str = API) -> None:
+        start = time.perf_counter()
         while job["state"] in ("queued", "running"):
-            time.sleep(0.05)
+            # Asking often takes time from the job, and asking seldom adds up to 1% to its figure.
+            time.sleep(max(0.05, (time.perf_counter() - start) / 100))
             job = self.api(f"{study}jobs/{job['id']}/")
         if job["state"] != "done":
             raise RuntimeError(job)
