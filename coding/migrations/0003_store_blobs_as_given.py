@@ -1,4 +1,4 @@
-"""PostgreSQL would try to compress what is compressed already, for most of an import's writing."""
+"""PostgreSQL would try to compress what is compressed already, which slows every import."""
 
 from typing import Any
 

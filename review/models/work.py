@@ -69,7 +69,7 @@ class Pair(models.Model):
     label = models.CharField(max_length=100, blank=True)
     vacant = models.BooleanField(default=True)
     # While it is vacant, the ids of the coders who have a seat, as in " 3 12 ". With them the queue
-    # is searched twenty times faster past the pairs that a coder has already answered.
+    # is searched past a coder's own pairs without looking up their seats.
     seated = models.TextField(blank=True)
 
     class Meta:
