@@ -13,8 +13,6 @@ from django.db.models.base import ModelState
 
 from coding.trips import flush, holding_back, send, send_binary
 
-# The aggregate that joins texts with a separator.
-JOIN_TEXTS = "group_concat" if connections["default"].vendor == "sqlite" else "string_agg"
 # SQLite uses a partial index only for a condition that is spelled as Django spelled the index's.
 TRUE = "1" if connections["default"].vendor == "sqlite" else "true"
 # Up to this many, an INSERT that travels with other statements is quicker than a COPY.

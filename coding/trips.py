@@ -12,27 +12,23 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from django.db import connections
 lazy import psycopg
 
-# A statement with more values than this is bulk work, and seldom comes twice.
-MOST_VALUES_PREPARED = 200
-MOST_PREPARED = 300
+lazy from coding.prepared import run_together
 
+type Statement = tuple[str, Sequence[Any]]
 type Cells = list[tuple[Any, ...]]
 
 
 class _Trip:
     def __init__(self) -> None:
-        self.statements: list[tuple[str, Sequence[Any]]] = []
+        self.statements: list[Statement] = []
         self.results: list[Cells] = []
 
 
 _next: ContextVar[_Trip | None] = ContextVar("trip", default=None)
-# For each of the driver's connections, the statements that it has prepared and how to run each.
-_prepared: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
 
 
 def holding_back() -> bool:
@@ -98,27 +94,9 @@ def _in_order(execute: Callable[..., Any], *statement: Any) -> Any:
     return execute(*statement)
 
 
-def _run(statements: Sequence[tuple[str, Sequence[Any]]]) -> list[Cells]:
+def _run(statements: Sequence[Statement]) -> list[Cells]:
     connection = connections["default"]
+    if connection.vendor == "postgresql":
+        return run_together(connection, statements)
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            return [cursor.execute(*statement).fetchall() for statement in statements]
-        driver = connection.connection
-        if len(_prepared.setdefault(driver, {})) > MOST_PREPARED:
-            driver.execute("DEALLOCATE ALL")
-            _prepared[driver].clear()
-        spell = psycopg.ClientCursor(driver).mogrify
-        cursor.execute(";".join(spell(_prepare(driver, s, len(v)), v) for s, v in statements))
-        return [found.fetchall() if found.pgresult.nfields else [] for found in cursor.results()]
-
-
-def _prepare(driver: Any, statement: str, values: int) -> str:
-    """In SQL, because the driver's own prepared statements cannot share a trip as cheaply."""
-    if not 0 < values <= MOST_VALUES_PREPARED:
-        return statement
-    known = _prepared[driver]
-    if statement not in known:
-        name, numbered = f"statement_{len(known)}", tuple(f"${n + 1}" for n in range(values))
-        driver.execute(f"PREPARE {name} AS {statement % numbered}")
-        known[statement] = f"EXECUTE {name}({', '.join(['%s'] * values)})"
-    return known[statement]
+        return [cursor.execute(*statement).fetchall() for statement in statements]

@@ -16,9 +16,10 @@ from coding.models.corpus import Narrative
 from coding.models.studies import Member
 from coding.narratives import change_narratives
 from coding.trips import Cells, send
-from review.models.work import SHARED_PRIORITY, Assignment, Pair
+from review.models.work import SHARED_PRIORITY, Assignment
+from review.rows import NARRATIVE_OF_TOKEN, seated_pairs, with_narratives
 from review.seats import new_seat, release, save_seats
-from review.settling import mention, seats_of, settle, with_narratives
+from review.settling import mention, settle
 from review.turns import Team, turn
 
 LEASE = timedelta(minutes=30)
@@ -44,13 +45,11 @@ OWN_OR_ABANDONED = """
 
 def find_assignment(coder: Member, token: UUID) -> Assignment:
     """Raises `Assignment.DoesNotExist` for anyone else's."""
-    its_own = "id = (SELECT narrative_id FROM review_assignment WHERE token = %s)"
-    narratives = read_later(Narrative, its_own, token.hex)
+    narratives = read_later(Narrative, f"id = {NARRATIVE_OF_TOKEN}", token.hex)
     found = read_where(Assignment, "token = %s AND coder_id = %s", token.hex, coder.pk)
-    for assignment, narrative in zip(found, narratives(), strict=False):
-        assignment.narrative = narrative
-        return assignment
-    raise Assignment.DoesNotExist
+    if not found:
+        raise Assignment.DoesNotExist
+    return with_narratives(found, narratives())[0]
 
 
 def next_assignment(*, coder: Member, returning: bool = False) -> Assignment | None:
@@ -111,8 +110,8 @@ def _choose_narrative(coder: Member, team: Team, head: Cells) -> int | None:
 
 def _assign(coder: Member, narrative: int, team: Team, returning: bool) -> Assignment:
     texts = read_later(Narrative, "id = %s", narrative)
-    vacant = with_narratives(read_where(Pair, "narrative_id = %s AND vacant", narrative), texts())
-    seating = seats_of(pair for pair in vacant if pair.seated)
+    vacant, seating = seated_pairs("narrative_id = %s AND vacant", narrative)()
+    with_narratives(vacant, texts())
     pairs = [p for p in vacant if all(seat.coder_id != coder.pk for seat in seating[p.pk])]
     partners = {seat.coder_id for p in pairs if not p.shared for seat in seating[p.pk]}
     seats = (new_seat(pair, seating[pair.pk], coder.pk) for pair in pairs)

@@ -26,7 +26,7 @@ from coding.progress import Progress
 from coding.trips import few_trips
 from review.batches import Queuer
 from review.models.work import Assignment, Backlog, Batch, Pair
-from review.settling import seats_of, with_narratives
+from review.rows import seats_of, with_narratives
 from review.verdicts import Answer, record
 
 VERDICTS_PER_PART = 100

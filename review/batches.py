@@ -18,7 +18,8 @@ from coding.models.studies import Question, Study
 from coding.narratives import narrative_ids
 from review.models.work import SHARED_PRIORITY, Assignment, Batch, Pair
 from review.pace import Pace, choose_fillers
-from review.settling import seats_of, settle_narratives
+from review.rows import seats_of
+from review.settling import settle_narratives
 
 NARRATIVES_PER_TRANSACTION = 100
 

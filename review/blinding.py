@@ -13,7 +13,7 @@ from coding.bulk import read_rows
 from coding.models.studies import Member, Option, Question, Study
 from coding.narratives import redacted, redacted_remark
 from review.models.work import Assignment, Batch, Pair, Seat, Verdict
-from review.settling import questions_of
+from review.rows import questions_of
 from review.verdicts import newest_by_name
 
 
@@ -95,7 +95,7 @@ def sheet(study: Study, assignment: Assignment) -> Sheet:
     return Sheet(
         token=str(assignment.token),
         text=redacted(study, narrative) if narrative.readable else None,
-        questions=ask(questions_of(assignment.pair_ids)(), answers),
+        questions=ask(questions_of(assignment.pair_ids), answers),
         note=assignment.note,
         revision=len(assignment.submissions),
         number=assignment.number,

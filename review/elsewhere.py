@@ -15,7 +15,7 @@ from coding.store import Store
 from review import backlog
 from review.batches import details_by_gate
 from review.models.work import Pair
-from review.settling import seats_of
+from review.rows import seats_of
 from review.verdicts import implied_detail
 
 NARRATIVES_AT_ONCE = 500

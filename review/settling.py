@@ -1,49 +1,14 @@
 """From a pair's seats and ruling to its status and label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from coding.bulk import among, increase, read_later, read_rows, update_rows
-from coding.models.corpus import Narrative
-from coding.models.studies import UNCLEAR, Question, Study
+from coding.bulk import increase, read_rows, update_rows
+from coding.models.studies import UNCLEAR, Study
 from coding.signals import labels_changed
-from review.models.work import Assignment, Batch, Pair, Seat
-
-Seating = dict[int, list[Seat]]
-
-
-def with_narratives[Read: (Pair, Assignment)](
-    rows: list[Read], known: Sequence[Narrative] = ()
-) -> list[Read]:
-    found = known or read_rows(Narrative, "id", {row.narrative_id for row in rows})
-    narratives = {narrative.pk: narrative for narrative in found}
-    for row in rows:
-        row._state.fields_cache["narrative"] = narratives[row.narrative_id]
-    return rows
-
-
-def seats_of(pairs: Iterable[Pair]) -> Seating:
-    ids = {pair.pk for pair in pairs}
-    return _by_pair(read_rows(Seat, "pair_id", ids))
-
-
-def seated_pairs(ids: Collection[int]) -> tuple[list[Pair], Seating]:
-    """Those of these pairs that still exist, without their narratives."""
-    seats = read_later(Seat, among("pair_id", ids), *ids)
-    return read_rows(Pair, "id", ids), _by_pair(seats())
-
-
-def questions_of(pair_ids: Collection[int]) -> Callable[[], list[Question]]:
-    asked = f"id IN (SELECT question_id FROM review_pair WHERE {among('id', pair_ids)})"
-    return read_later(Question, asked, *pair_ids)
-
-
-def _by_pair(seats: Iterable[Seat]) -> Seating:
-    seating: Seating = defaultdict(list)
-    for seat in seats:
-        seating[seat.pair_id].append(seat)
-    return seating
+from review.models.work import Batch, Pair
+from review.rows import Seating, seats_of, with_narratives
 
 
 def mention(coder_ids: Iterable[int]) -> str:

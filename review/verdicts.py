@@ -16,8 +16,9 @@ from coding.models.corpus import Narrative
 from coding.models.studies import NO, UNCLEAR, YES, Member, Question, Study
 from review.assignments import LEASE, check_note, find_assignment
 from review.models.work import Assignment, Pair, Seat, Verdict
+from review.rows import NARRATIVE_OF_TOKEN, Seating, questions_where, seated_pairs, with_narratives
 from review.seats import new_seat, save_seats
-from review.settling import Seating, questions_of, seated_pairs, settle
+from review.settling import settle
 from review.turns import turn
 
 
@@ -54,24 +55,29 @@ def submit(
     correction. Answers are kept however late they come, and from a coder who has been paused.
     """
     with turn(coder):
-        return _save(coder, find_assignment(coder, token), answers, revision, note, seconds)
+        return _save(coder, token, answers, revision, note, seconds)
 
 
 def _save(
     coder: Member,
-    assignment: Assignment,
+    token: UUID,
     answers: Mapping[int, str],
     revision: int,
     note: str,
     seconds: float,
 ) -> Saved:
+    # Asked for by narrative, so that they travel with the assignment that says which are its own.
+    nearby = f"narrative_id = {NARRATIVE_OF_TOKEN}"
+    questions, seated = questions_where(nearby, token.hex), seated_pairs(nearby, token.hex)
+    assignment = find_assignment(coder, token)
     if assignment.narrative.status == Narrative.Status.ERASED:
         return Saved.ERASED
-    questions = questions_of(assignment.pair_ids)
-    pairs, seating = seated_pairs(assignment.pair_ids)
-    for pair in pairs:
-        pair.narrative = assignment.narrative
-    values = _complete(questions(), answers)
+    pairs, seating = seated()
+    pairs = with_narratives(
+        [p for p in pairs if p.pk in assignment.pair_ids], [assignment.narrative]
+    )
+    asked = {pair.question_id for pair in pairs}
+    values = _complete([question for question in questions() if question.pk in asked], answers)
     note = check_note(note)
     content = json.dumps([revision, sorted(values.items()), note]).encode()
     digest = hashlib.sha256(content).hexdigest()[:16]

@@ -116,8 +116,9 @@ def _summary(importing: Importing, load: Load, layout: Layout, merge: Merge, row
     held = {name.partition(":")[0]: name for name in load.after.names if name != "random"}
     if not held:
         raise Refusal(f"{importing.table.name} holds no probability for this study.")
-    patchy = [name for name in held.values() if merge.filled.get(name) != (row_of > 0).sum()]
-    gaps = sum(np.isnan(load.after.numbers(name))[row_of > 0].sum() for name in patchy)
+    in_file = np.flatnonzero(row_of)
+    patchy = [name for name in held.values() if merge.filled.get(name) != len(in_file)]
+    gaps = sum(np.isnan(load.after.numbers(name))[in_file].sum() for name in patchy)
     importing.note(gaps, "Pairs with no probability, which stay missing")
     importing.note(layout.unanswered, "Lines left out because they hold no answers")
     importing.note_unused("p_", "p ")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.db import connection
 from django.db.models import Aggregate, TextField
 from numpy.typing import NDArray
 
-from coding.bulk import JOIN_TEXTS
 from coding.models.studies import NO, UNCLEAR, YES, Study
 from review.models.work import Pair
 from review.pace import Ints
@@ -43,7 +43,7 @@ class Readings:
 class _Listed(Aggregate):
     """Whole numbers as one text, with commas. A row for each takes several times as long."""
 
-    function = JOIN_TEXTS
+    function = "group_concat" if connection.vendor == "sqlite" else "string_agg"
     template = "%(function)s(CAST(%(expressions)s AS text), ',')"
     output_field = TextField()
 

@@ -1,9 +1,10 @@
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from coding import trips
+from coding import prepared
 from coding.bulk import increase, insert_rows, read_later, read_rows, update_rows
 from coding.models.corpus import Narrative
 from coding.models.studies import Study
@@ -61,6 +62,30 @@ def test_a_write_that_nothing_waits_for_still_fails_its_transaction(study):
     assert len(read_rows(Narrative, "study_id", [study.pk])) == 1
 
 
+def test_a_transaction_that_begins_with_a_plain_statement_is_undone_whole(transactional_db):
+    study = Study.objects.create(slug="crashes", title="Crashes")
+    for title in ("Prepared now", "Prepared before"):
+        with suppress(KeyError), transaction.atomic():
+            update_rows(Study, [study.pk], title=title)
+            assert read_rows(Study, "id", [study.pk])[0].title == title
+            raise KeyError
+        assert Study.objects.get().title == "Crashes"
+
+
+def test_values_of_every_kind_come_back_as_the_orm_gives_them(study):
+    given = {
+        "created": datetime(2027, 1, 2, 3, 4, 5, 678, UTC),
+        "corpus_size": 2**40,
+        "corpus_years": None,
+        "threshold": -1e-300,
+        "ask_every_question": True,
+        "redaction_patterns": ["\\d'", {"é": None}],
+    }
+    update_rows(Study, [study.pk], **given)
+    for found in (Study.objects.get(), *read_rows(Study, "id", [study.pk])):
+        assert {name: getattr(found, name) for name in given} == given
+
+
 @pytest.mark.parametrize("text", ["'); DELETE FROM coding_study; --", "100%s %", "$1 \\' \\", "🚗"])
 def test_text_stays_text(study, text):
     with few_trips():
@@ -69,7 +94,7 @@ def test_text_stays_text(study, text):
 
 
 def test_a_connection_keeps_a_bounded_number_of_statements(study, monkeypatch):
-    monkeypatch.setattr(trips, "MOST_PREPARED", 3)
+    monkeypatch.setattr(prepared, "MOST_PREPARED", 3)
     for count in (*range(1, 10), 1):
         assert read_rows(Study, "id", range(study.pk, study.pk + count)) == [study]
     if connection.vendor == "postgresql":

@@ -236,7 +236,7 @@ def test_the_coders_loop_takes_the_same_few_queries_however_many_questions(
     client, held = client_of(cast.coders[0]), next_assignment(coder=cast.coders[0])
     client.get("/studies/crashes/code/")
     form = {f"q{question.pk}": "no" for question in current_questions(cast.study)}
-    with django_assert_max_num_queries(15 if connection.vendor == "postgresql" else 30) as asked:
+    with django_assert_max_num_queries(13 if connection.vendor == "postgresql" else 30) as asked:
         response = client.post(
             f"/studies/crashes/code/{held.token}/", form, headers={"HX-Request": "true"}
         )
