@@ -14,6 +14,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from coding.bulk import insert_rows, read_rows
@@ -51,14 +52,24 @@ def add(study: Study, parts: Sequence[str]) -> None:
     if parts:
         _record(study, json.loads(parts[0]))
     if parts[1:]:
-        job = start_job(study=study, actor=None, title="Recording verdicts", work=standby)
-        later = timezone.now() + timedelta(seconds=2 * settings.JOB_SILENCE_SECONDS)
-        Job.objects.filter(pk=job.pk).update(not_before=later)
+        start_job(study=study, actor=None, title="Recording verdicts", work=standby)
+        _put_off_standby(study)
 
 
 def standby(job: Job, progress: Progress) -> dict[str, Any]:
     clear(job.study)
     return {"message": "The verdicts of the accepted file are all recorded."}
+
+
+def _standing_by(study: Study) -> QuerySet[Job]:
+    work = f"{__name__}.{standby.__name__}"
+    return Job.objects.filter(study=study, state=Job.State.QUEUED, work=work)
+
+
+def _put_off_standby(study: Study) -> None:
+    """If it joined in, each coder would wait for two parts in place of one."""
+    now, silence = timezone.now(), timedelta(seconds=settings.JOB_SILENCE_SECONDS)
+    _standing_by(study).filter(not_before__lt=now + silence).update(not_before=now + 2 * silence)
 
 
 def clear(study: Study, **_: Any) -> None:
@@ -73,8 +84,8 @@ def clear(study: Study, **_: Any) -> None:
             _record(study, [*json.loads(part) for part in parts.values()])
             waiting.filter(pk__in=parts).delete()
             if not waiting.exists():
-                idle = Job.objects.filter(study=study, state=Job.State.QUEUED)
-                idle.filter(work=f"{__name__}.{standby.__name__}").delete()
+                _standing_by(study).delete()
+        _put_off_standby(study)
         refresh_statistics()
         give_way()
 

@@ -16,7 +16,7 @@ from review.batches import enqueue
 from review.elsewhere import Coded, Rejected, check, record_coded
 from review.models.work import Backlog, Batch, Pair, Seat, Verdict
 from tests.cast import make_cast
-from tests.coding.files import bring
+from tests.coding.files import bring, held
 
 
 @pytest.fixture(autouse=True)
@@ -129,3 +129,19 @@ def test_a_no_on_a_gate_answers_its_detail_only_where_that_is_asked(db):
     assert record_coded(study=cast.study, verdicts=rows) == 3
     detail = Seat.objects.get(pair__question__name="animal_type")
     assert (detail.pair.narrative.position, detail.value) == (1, "none")
+
+
+def test_the_standby_job_stays_out_while_another_process_records(cast, monkeypatch):
+    monkeypatch.setattr(backlog, "VERDICTS_PER_PART", 1)
+    monkeypatch.setattr(backlog, "PARTS_WHILE_NOBODY_CODES", 1)
+    due = []
+
+    def a_minute_passes():
+        due.append(Job.objects.filter(not_before__lte=timezone.now()).exists())
+        Job.objects.update(not_before=timezone.now())
+
+    monkeypatch.setattr(backlog, "give_way", a_minute_passes)
+    rows = "".join(f"{key},phone,coder1,yes\n" for key in held(cast.study)["id"][:5])
+    bring(cast.study, "verdicts", f"id,question,coder,verdict\n{rows}")
+    assert due == [False] * 4
+    assert not Job.objects.exists()
