@@ -152,6 +152,10 @@ WHITENOISE_USE_FINDERS = True
 USE_I18N = False
 TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "coding.imports.receiving.NamelessFileHandler",
+]
 
 # A running job whose worker has been silent for this long is taken to be dead.
 JOB_SILENCE_SECONDS = whole_number("DOUBLEREAD_JOB_SILENCE_SECONDS", 30)

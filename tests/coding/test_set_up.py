@@ -1,4 +1,5 @@
 import io
+import tempfile
 from datetime import timedelta
 
 import openpyxl
@@ -50,6 +51,24 @@ def test_a_study_starts_from_any_codebook(client):
     bad = {"title": "X", "source": "file", "file": ContentFile(b'{"a": }', "c.json")}
     assert "c.json, line 1" in client.post("/new-study/", bad).text
     assert Study.objects.count() == 3
+
+
+def test_a_large_upload_is_in_no_file_that_a_crash_would_leave(
+    cast, client, settings, monkeypatch, tmp_path
+):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 10
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    seen, check = [], uploads.limits.check_size
+
+    def look(*given):
+        seen.append(list(tmp_path.iterdir()))
+        check(*given)
+
+    monkeypatch.setattr(uploads.limits, "check_size", look)
+    rows = "".join(f"n{n},Text {n}\n" for n in range(40_000))
+    assert "Imported 40,000 narratives." in submit(client, send(client, f"id,text\n{rows}"))
+    assert seen and not any(seen)
+    assert held(cast.study)["text"][-1] == "Text 39999"
 
 
 @pytest.mark.parametrize("form", ["csv", "excel", "parquet", "gzipped json lines"])
