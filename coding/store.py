@@ -208,8 +208,8 @@ class Load:
         if self.run is None and name == "id":
             self.after.rows = max(self.after.rows, int(where.max(initial=-1)) + 1)
         if self.run is None and name == "text":
-            length = pc.binary_length(pc.utf8_trim_whitespace(given.fill_null("")))
-            self.put("empty", where, pc.equal(length, 0))
+            blank = pc.or_(pc.equal(given, ""), pc.utf8_is_space(given))
+            self.put("empty", where, blank.fill_null(True))
 
     def publish(self) -> None:
         """Switch to the new blocks, in the transaction that holds the rest of the change."""

@@ -1,8 +1,11 @@
 """What the import commands share."""
 
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from coding import commands
 from coding.errors import Refusal
@@ -44,6 +47,8 @@ class ImportCommand(commands.StudyCommand):
     def perform_on(self, study: Study, file: Path, problems: Path | None, **given: Any) -> None:
         if problems and problems.resolve() == file.resolve():
             raise Refusal("--problems names the file to import. Give it another.")
+        if file.suffix.lower() == ".csv":
+            _do_without_pandas()
         columns = dict(pair.partition("=")[::2] for pair in given["column"])
         columns |= {f: given[f"{f}_column"] for f in self.named if given[f"{f}_column"] is not None}
         options = Options(
@@ -68,3 +73,18 @@ class ImportCommand(commands.StudyCommand):
             hint = " For the whole list, add --problems FILE." * (len(bad.table) > SHOWN)
             raise Refusal(f"{bad}{hint}") from None
         self.stdout.write(imported.message)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _do_without_pandas() -> None:
+    """PyArrow loads pandas just to ask whether its first input is a Series. It tries only once."""
+    sys.meta_path.insert(0, _NoPandas())
+    try:
+        pa.array([])
+    finally:
+        del sys.meta_path[0]

@@ -42,7 +42,8 @@ class Merge:
         source, repeats, rows = order[first], order[~first], spool.rows
         originals = source[np.cumsum(first)[~first] - 1]
         self.importing.note(len(repeats), "Rows that only repeat an earlier one")
-        sizes = {name: spool.rows_at_once(name) for name in columns}
+        in_order = bool((np.diff(source) > 0).all()) and not len(repeats)
+        sizes = {name: spool.rows_at_once(name, in_order=in_order) for name in columns}
         steps, done = sum(-(-len(source) // size) for size in sizes.values()), 0
         for name, size in sizes.items():
             for start in range(0, len(repeats), size):

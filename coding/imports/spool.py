@@ -11,9 +11,10 @@ import pyarrow as pa
 from django.conf import settings
 
 from coding.reading.problems import Rows
-from coding.store import pick
+from coding.store import BLOCK_ROWS, pick
 
-BYTES_AT_ONCE = 32 * 10**6
+# Fresh memory is slow to touch, but each take of scattered rows reads the whole column.
+BYTES_IN_ORDER, BYTES_SCATTERED = 12 * 10**6, 32 * 10**6
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,11 @@ class Spool:
     def column(self, name: str) -> pa.Array:
         return pa.concat_arrays(self._pieces(name))
 
-    def rows_at_once(self, name: str) -> int:
+    def rows_at_once(self, name: str, *, in_order: bool) -> int:
         size = sum(piece.size for piece in self.pieces[name])
-        return min(2**20, max(1, BYTES_AT_ONCE * self.starts[-1] // size))
+        rows = (BYTES_IN_ORDER if in_order else BYTES_SCATTERED) * self.starts[-1] // size
+        # In whole blocks where it can be, so that none is written twice.
+        return min(2**20, rows - rows % BLOCK_ROWS or rows or 1)
 
     def take(self, name: str, indices: Rows) -> pa.Array:
         order = np.argsort(indices, kind="stable")

@@ -23,10 +23,12 @@ def text_blocks(stream: IO[bytes], name: str) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     try:
         for text in _decoded(stream):
-            block, newline, rest = (rest + newlines.decode(text)).rpartition("\n")
-            if newline:
-                lines += block.count("\n") + 1
-                yield block + newline
+            text = rest + newlines.decode(text)
+            end = text.rfind("\n") + 1
+            block, rest = text[:end], text[end:]
+            if block:
+                lines += block.count("\n")
+                yield block
             if len(rest) > limits.ROW_CHARACTERS:
                 raise Refusal(
                     f"{name}, line {lines + 1}: "

@@ -28,7 +28,7 @@ def cell_text(value: object) -> str:
     # Above 10^15 a float has lost digits. It keeps its exponent, which an id refuses.
     if isinstance(value, float) and value.is_integer():
         return str(int(value)) if abs(value) < 1e15 else f"{value:.16e}"
-    return json.dumps(value) if isinstance(value, dict | list) else str(value)
+    return json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
 
 
 def text_array(cells: Sequence[object]) -> pa.Array:

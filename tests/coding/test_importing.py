@@ -140,7 +140,8 @@ def test_a_cancelled_import_leaves_nothing(bare):
 
 def test_rows_in_any_order_reach_their_narratives(bare, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 20_000)
-    monkeypatch.setattr(spool, "BYTES_AT_ONCE", 20_000)
+    monkeypatch.setattr(spool, "BYTES_IN_ORDER", 10_000)
+    monkeypatch.setattr(spool, "BYTES_SCATTERED", 20_000)
     order = np.random.default_rng(0).permutation(9000).tolist()
     bring(bare, "narratives", text([["id", "text"], *([n, f"t{n}"] for n in range(5000))]))
     bring(bare, "narratives", text([["id", "text"], *([n, f"t{n}"] for n in order + order[:99])]))

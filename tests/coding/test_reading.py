@@ -179,6 +179,12 @@ def test_parquet_columns_may_have_any_type():
     assert read(out.getvalue()) == [(1, "12345678901", "a\nb"), (2, "2", "")]
 
 
+def test_a_nested_parquet_cell_may_hold_what_json_cannot():
+    out = io.BytesIO()
+    pq.write_table(pa.table({"id": [1], "text": [{"on": datetime.date(2024, 5, 6)}]}), out)
+    assert read(out.getvalue()) == [(1, "1", '{"on": "2024-05-06"}')]
+
+
 def test_limits_are_refused_early(monkeypatch):
     with pytest.raises(Refusal, match=r"line 2.*limit of 1,000,000 characters"):
         read("id,text\n1," + "a" * 5_000_000)
