@@ -35,9 +35,8 @@ class Lines:
     def block(self) -> str:
         block = "".join(self.waiting) + (next(self.blocks, "") if len(self.waiting) < 100 else "")
         self.waiting.clear()
-        if (
-            '"' in block and block.count('"') % 2
-        ):  # Perhaps it stops inside a narrative: cut it before that row.
+        # Perhaps it stops inside a narrative: cut it before that row.
+        if '"' in block and block.count('"') % 2:
             cut, quotes = len(block) - 1, 0
             for _ in range(99):
                 start = block.rfind("\n", 0, cut)
@@ -135,9 +134,8 @@ class Delimited:
             return None
         rows = np.arange(len(table)) + self.row + 1
         self.row += len(table)
-        return rows, [
-            c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns
-        ]
+        (batch,) = table.combine_chunks().to_batches()  # A column's own method would copy it.
+        return rows, batch.columns
 
     def _row_by_row(self, block: str, wanted: Sequence[int]) -> Part:
         self.lines.put_back(block)
