@@ -46,7 +46,10 @@ def finish(scoring: Scoring, progress: Progress) -> None:
     """Work in the foreground until the run is done, paused or stopped."""
     while again := advance(scoring.pk, scoring.turn, progress):
         time.sleep(min(again.after_seconds, 0.5))
-    scoring.refresh_from_db()
+    try:
+        scoring.refresh_from_db()
+    except Scoring.DoesNotExist:
+        raise Refusal("The run was discarded meanwhile.") from None
 
 
 def advance(scoring_id: int, turn: int, progress: Progress) -> Again | None:

@@ -18,7 +18,7 @@ from coding.models.jobs import Job
 from coding.models.scoring import Call, Scoring
 from coding.narratives import narrative_ids
 from coding.runs import Population
-from coding.scoring import calling, chunks, privacy, runs, summary
+from coding.scoring import calling, chunks, privacy, runs, summary, work
 from coding.scoring.pilot import forecast
 from coding.scoring.recipes import Recipe
 from coding.store import Store
@@ -397,3 +397,10 @@ def test_two_runs_are_compared_on_the_narratives_that_both_scored(cast):
     put_columns(cast.study, {"phone": [0.123456]}, second)
     assert summary.compare(first, second).changes[0].both == 0
     assert (summary.summarise(first).step, summary.summarise(second).step) == (0.1, None)
+
+
+def test_a_command_whose_run_is_discarded_says_so(cast, server):
+    scoring = start(cast)
+    Scoring.objects.all().delete()
+    with pytest.raises(Refusal, match="discarded meanwhile"):
+        work.finish(scoring, lambda share, step: None)
