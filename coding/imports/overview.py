@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import pyarrow.compute as pc
-from django.core.cache import cache
 
 from coding.models.studies import Study
+from coding.remembering import remembered
 from coding.store import Store
 
 
@@ -22,15 +22,13 @@ class Holdings:
 
 def holdings(study: Study) -> Holdings:
     store = Store(study)
-    # Blocks never change, so the same lists always give the same counts.
-    blocks = [store.blocks.get(name, []) for name in ("empty", "random", "year")]
-    key = f"holdings-{study.pk}-{hash((study.created, *map(tuple, blocks)))}"
-    counts = cache.get(key)
-    if counts is None:
-        random = int(store.mask("random").sum()) if "random" in store.names else None
-        years = pc.min_max(store.read("year")).as_py()
-        counts = int(store.mask("empty").sum()), random, years["min"], years["max"]
-        cache.set(key, counts, None)
-    empty, random, first, last = counts
+    stamp = store.stamp(["empty", "random", "year"])
+    empty, random, first, last = remembered(_counts, store, depends_on=stamp)
     coded = [name.removeprefix("coded_") for name in store.names if name.startswith("coded_")]
     return Holdings(store.rows, empty, random, first, last, coded)
+
+
+def _counts(store: Store) -> tuple[int, int | None, int | None, int | None]:
+    random = int(store.mask("random").sum()) if "random" in store.names else None
+    years = pc.min_max(store.read("year")).as_py()
+    return int(store.mask("empty").sum()), random, years["min"], years["max"]

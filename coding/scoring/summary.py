@@ -1,19 +1,17 @@
 """What a run's probabilities look like, alone and beside another's. No label is needed."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
-from django.core.cache import cache
 from numpy.typing import NDArray
 
 from coding.charts import landscape_counts
 from coding.codebooks import current_questions
 from coding.models.corpus import Run
 from coding.models.studies import Question
+from coding.remembering import remembered
 from coding.runs import Population
 from coding.scoring import answers
 from coding.scoring.answers import Floats, Leakage
@@ -100,14 +98,12 @@ def compare(first: Run, second: Run) -> Comparison:
 
 
 def _remembered[T](compute: Callable[..., T], *runs: Run) -> T:
-    """Blocks never change, so their ids name the data exactly."""
     study = runs[0].study
-    inputs = [Store(study, run).blocks for run in (None, *runs)]
+    stores = [Store(study, run) for run in (None, *runs)]
+    stamps = [store.stamp(store.names) for store in stores]
     versions = [question.pk for question in current_questions(study)]
-    named = repr((inputs, versions, study.threshold, [run.created for run in runs]))
-    key = f"run-summary-{hashlib.sha256(named.encode()).hexdigest()}"
-    remembered: Any = cache.get_or_set(key, lambda: compute(*runs), timeout=None)
-    return remembered
+    made = [run.created for run in runs]
+    return remembered(compute, *runs, depends_on=(stamps, versions, study.threshold, made))
 
 
 def _rows(*runs: Run) -> tuple[list[Store], NDArray[np.bool_], bool]:

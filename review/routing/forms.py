@@ -8,13 +8,19 @@ from django.http import QueryDict
 from coding.codebooks import presence_questions
 from coding.models.corpus import Run
 from coding.models.studies import Study
+from coding.remembering import remembered
 from coding.store import Store
 from coding.templatetags.figures import words
 from review.routing.plans import NEAR, Wanted, values_of
 
 TARGET = "target-"
+FILTERS = ("year", "severity")
 # More severities than this are free text, and no choice to offer.
 MOST_CHOICES = 200
+
+
+def _choices(narratives: Store) -> list[list[tuple[object, object]]]:
+    return [[(v, v) for v in values_of(narratives, column)[:MOST_CHOICES]] for column in FILTERS]
 
 
 def _percentage(label: str, **options: Any) -> forms.FloatField:
@@ -45,8 +51,8 @@ class RouteForm(HoursForm):
         self.runs, narratives = study.run_set.order_by("-pk"), Store(study)
         fields: dict[str, Any] = self.fields
         fields["run"].queryset = self.runs
-        for name, column in (("years", "year"), ("severities", "severity")):
-            fields[name].choices = [(v, v) for v in values_of(narratives, column)[:MOST_CHOICES]]
+        years, severities = remembered(_choices, narratives, depends_on=narratives.stamp(FILTERS))
+        fields["years"].choices, fields["severities"].choices = years, severities
         self.questions = [question.name for question in presence_questions(study)]
         for name in self.questions:
             fields[TARGET + name] = _percentage(f"{words(name)} (%)", required=False)

@@ -5,7 +5,8 @@ import pytest
 from django.db import transaction
 
 from coding.errors import Refusal
-from coding.models.corpus import Block, Run
+from coding.imports.overview import holdings
+from coding.models.corpus import Block, Column, Run
 from coding.runs import Population
 from coding.store import BLOCK_ROWS, Load, Store, _decode, sweep
 from tests.cast import make_cast, put_columns
@@ -88,3 +89,22 @@ def test_a_block_holds_no_byte_of_its_neighbours_text(cast):
     put_columns(cast.study, {"id": [str(n) for n in range(len(texts))], "text": texts})
     first = Block.objects.get(pk=Store(cast.study).blocks["text"][0])
     assert b"zebra" not in _decode(first.data).buffers()[2].to_pybytes()
+
+
+def test_what_is_remembered_follows_its_columns_even_when_a_block_id_comes_again(cast):
+    put_columns(cast.study, {"year": [2001] * 300})
+    stamp = Store(cast.study).stamp(["year"])
+    put_columns(cast.study, {"severity": ["Fatal"] * 300})
+    assert Store(cast.study).stamp(["year"]) == stamp
+    assert holdings(cast.study).last_year == 2001
+    (first,) = Store(cast.study).blocks["year"]
+
+    put_columns(cast.study, {"year": [2002] * 300})
+    assert holdings(cast.study).last_year == 2002
+    # As after a restore from before the first, and another import.
+    put_columns(cast.study, {"year": [2003] * 300})
+    (last,) = Store(cast.study).blocks["year"]
+    Block.objects.filter(pk=first).delete()
+    Block.objects.filter(pk=last).update(id=first)
+    Column.objects.filter(name="year").update(blocks=[first])
+    assert holdings(cast.study).last_year == 2003
