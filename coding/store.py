@@ -4,7 +4,6 @@ Blocks are never changed. A load writes new ones in short transactions, where no
 and publishes by switching each column's list of blocks at once.
 """
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import Self
@@ -131,13 +130,13 @@ class Store:
                 positions[span] = np.append(present, -1)[np.asarray(found.fill_null(-1))]
         return positions
 
-    def stamp(self, names: Iterable[str]) -> str:
+    def stamp(self, names: Iterable[str]) -> object:
         """The same only while these columns are, so it can key what is worked out from them."""
         lists = {name: self.blocks.get(name, []) for name in names}
         # Blocks never change, but after a restore their ids are given out again.
         last = max((block or 0 for listed in lists.values() for block in listed), default=0)
         made = Block.objects.filter(pk=last).values_list("created", flat=True).first()
-        return hashlib.sha256(repr((made, self.rows, lists)).encode()).hexdigest()
+        return made, self.rows, lists
 
     def check_text(self) -> None:
         """Under the study's lock: refuse if a text was amended or erased since this was made."""

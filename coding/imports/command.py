@@ -47,6 +47,7 @@ class ImportCommand(commands.StudyCommand):
     def perform_on(self, study: Study, file: Path, problems: Path | None, **given: Any) -> None:
         if problems and problems.resolve() == file.resolve():
             raise Refusal("--problems names the file to import. Give it another.")
+        # Not for Parquet, whose nanosecond times PyArrow turns into pandas objects.
         if file.suffix.lower() == ".csv":
             _do_without_pandas()
         columns = dict(pair.partition("=")[::2] for pair in given["column"])

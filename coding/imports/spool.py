@@ -59,8 +59,9 @@ class Spool:
     def rows_at_once(self, name: str, *, in_order: bool) -> int:
         size = sum(piece.size for piece in self.pieces[name])
         rows = (BYTES_IN_ORDER if in_order else BYTES_SCATTERED) * self.starts[-1] // size
-        # In whole blocks where it can be, so that none is written twice.
-        return min(2**20, rows - rows % BLOCK_ROWS or rows or 1)
+        if rows >= BLOCK_ROWS:  # A block that two takes share is written twice.
+            rows -= rows % BLOCK_ROWS
+        return min(2**20, max(1, rows))
 
     def take(self, name: str, indices: Rows) -> pa.Array:
         order = np.argsort(indices, kind="stable")

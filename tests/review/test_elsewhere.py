@@ -133,7 +133,6 @@ def test_a_no_on_a_gate_answers_its_detail_only_where_that_is_asked(db):
 
 def test_the_standby_job_stays_out_while_another_process_records(cast, monkeypatch):
     monkeypatch.setattr(backlog, "VERDICTS_PER_PART", 1)
-    monkeypatch.setattr(backlog, "PARTS_WHILE_NOBODY_CODES", 1)
     due = []
 
     def a_minute_passes():
