@@ -18,15 +18,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 lazy import pandas as pd
-lazy import xlsxwriter
 
+from audit.exports import excel
 from coding.errors import Refusal
 from coding.progress import Progress, unwatched
 
 PIECE_ROWS = 32_768
-EXCEL_ROWS = 1_048_575
-EXCEL_COLUMNS = 16_384
-EXCEL_CHARACTERS = 32_767
 # pandas builds a Stata file in memory, in several copies.
 STATA_CELLS = 10_000_000
 STATA_BYTES = 200_000_000
@@ -152,45 +149,19 @@ def _parquet(sheet: Sheet) -> Iterator[bytes]:
     yield sink.getvalue()
 
 
-class _Exact(float):
-    """XlsxWriter formats a number to 16 digits, and a float needs up to 17."""
-
-    def __format__(self, _: str) -> str:
-        return repr(self)
-
-
 def _excel(sheet: Sheet) -> Iterator[bytes]:
-    if sheet.rows > EXCEL_ROWS:
-        raise Refusal(f"Excel holds {EXCEL_ROWS:,} rows and this has {sheet.rows:,}. {_INSTEAD}")
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as file:
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        with xlsxwriter.Workbook(file, options) as book:
-            _fill(book.add_worksheet("data"), sheet.tables)
-            if sheet.meanings:
-                dictionary = {"column": [*sheet.meanings], "meaning": [*sheet.meanings.values()]}
-                _fill(book.add_worksheet("dictionary"), [pa.table(dictionary)])
+    if sheet.rows > excel.ROWS:
+        raise Refusal(f"Excel holds {excel.ROWS:,} rows and this has {sheet.rows:,}. {_INSTEAD}")
+    pages = {"data": sheet.tables}
+    if sheet.meanings:
+        dictionary = {"column": [*sheet.meanings], "meaning": [*sheet.meanings.values()]}
+        pages["dictionary"] = [pa.table(dictionary)]
+    with tempfile.TemporaryFile() as file:
+        try:
+            excel.write_workbook(file, pages)
+        except excel.TooLarge as excess:
+            raise Refusal(f"{excess} {_INSTEAD}") from None
         yield from _read_back(file)
-
-
-def _fill(page: Any, tables: Iterable[pa.Table]) -> None:
-    row = 0
-    for table in tables:
-        if table.num_columns > EXCEL_COLUMNS:
-            raise Refusal(f"Excel holds {EXCEL_COLUMNS:,} columns. {_INSTEAD}")
-        header = [] if row else [table.column_names]
-        for values in chain(header, zip(*(c.to_pylist() for c in table.columns), strict=True)):
-            for place, value in enumerate(values):
-                if isinstance(value, str):
-                    if len(value) > EXCEL_CHARACTERS:
-                        raise Refusal(
-                            f"A cell in Excel holds {EXCEL_CHARACTERS:,} characters, and row "
-                            f"{row:,} has a text of {len(value):,}. {_INSTEAD}"
-                        )
-                    page.write_string(row, place, value)
-                elif value is not None:
-                    page.write_number(row, place, _Exact(value) if type(value) is float else value)
-            row += 1
-    page.freeze_panes(1, 0)
 
 
 def _stata(sheet: Sheet) -> Iterator[bytes]:

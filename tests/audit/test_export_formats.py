@@ -1,5 +1,7 @@
 import csv
 import json
+import tempfile
+from contextlib import closing
 
 import numpy as np
 import openpyxl
@@ -9,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
-from audit.exports import formats
+from audit.exports import excel, formats
 from audit.exports.formats import FORMATS, Sheet, encode, save
 from coding.errors import Refusal
 
@@ -75,6 +77,34 @@ def test_excel_holds_no_formula_and_has_the_dictionary(tmp_path):
     assert list(book["dictionary"].values) == [("column", "meaning"), ("text", "Words")]
 
 
+def test_excel_keeps_what_xml_cannot_hold(tmp_path, monkeypatch):
+    monkeypatch.setattr(excel, "CELLS_AT_ONCE", 6)
+    texts = ["a\rb", "\x01\x1f", "_x0041_", "_x0041_x0042_", "_x0041\x02", "&amp; ]]>", "_xyz_"]
+    columns = {"<a & b>": texts, "n": list(range(len(texts)))}
+    path = written(tmp_path, "xlsx", pa.table(columns))
+    assert read(path) == columns
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
+        assert [row[1] for row in book["data"].values] == ["n", *columns["n"]]
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+def test_an_export_is_in_no_file_that_a_crash_would_leave(
+    tmp_path, monkeypatch, settings, extension
+):
+    settings.HOME = tmp_path
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    seen = []
+
+    def tables():
+        for text in TEXTS:
+            yield pa.table({"text": [text]})
+            seen.extend(tmp_path.rglob("*"))
+
+    for _ in encode(Sheet(len(TEXTS), tables()), f"out.{extension}"):
+        seen.extend(tmp_path.rglob("*"))
+    assert seen == []
+
+
 def test_stata_keeps_an_altered_name_as_the_label(tmp_path):
     names = ["p_animal:deer", "x" * 40, "x" * 41]
     path = written(tmp_path, "dta", pa.table({name: ["y" * 50] for name in names}))
@@ -98,9 +128,10 @@ def test_too_many_rows_are_refused_before_they_are_read(extension):
         encode(Sheet(5_000_000, tables()), f"out.{extension}")
 
 
-def test_excel_refuses_a_text_that_it_would_cut(tmp_path):
+@pytest.mark.parametrize("text", ["x" * 32_768, "🚗" * 16_384], ids=["letters", "pairs"])
+def test_excel_refuses_a_text_that_it_would_cut(tmp_path, text):
     with pytest.raises(Refusal, match="row 2 has a text of 32,768"):
-        written(tmp_path, "xlsx", pa.table({"text": ["fine", "x" * 32_768]}))
+        written(tmp_path, "xlsx", pa.table({"text": ["車" * 32_767, text]}))
 
 
 def test_a_failure_leaves_the_earlier_file_and_nothing_else(tmp_path):
