@@ -6,6 +6,7 @@ and publishes by switching each column's list of blocks at once.
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -15,11 +16,11 @@ from django.db import transaction
 from django.utils import timezone
 from numpy.typing import ArrayLike, NDArray
 
-from coding.bulk import among, insert_blobs, read_blobs
+from coding.blocks import BlockLists, BlockWriter, decode
+from coding.bulk import among, read_blobs
 from coding.errors import Refusal
 from coding.models.corpus import Block, Column, Run
 from coding.models.studies import Study
-from coding.packing import packed
 
 BLOCK_ROWS = 4096
 BLOCKS_PER_QUERY = 32
@@ -36,31 +37,18 @@ def column_type(name: str, *, of_run: bool) -> pa.DataType:
     return pa.int16() if name == "year" else pa.string()
 
 
-def _encode(values: pa.Array) -> bytes:
-    batch, sink = pa.record_batch({"values": values}), pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
-        writer.write_batch(batch)
-    return sink.getvalue().to_pybytes()
+def _by_block(positions: NDArray[np.int64]) -> dict[int, slice]:
+    """The blocks that these sorted positions fall in, each with its stretch of them."""
+    if not len(positions):
+        return {}
+    blocks = np.arange(positions[0] // BLOCK_ROWS, positions[-1] // BLOCK_ROWS + 2)
+    cuts = pairwise(np.searchsorted(positions, blocks * BLOCK_ROWS).tolist())
+    return {int(n): slice(*cut) for n, cut in zip(blocks, cuts, strict=False) if cut[0] < cut[1]}
 
 
-def _decode(data: bytes | memoryview) -> pa.Array:
-    options = pa.ipc.IpcReadOptions(use_threads=False)
-    return pa.ipc.open_stream(data, options=options).read_next_batch().column(0)
-
-
-def _by_block(positions: NDArray[np.int64]) -> tuple[list[int], list[NDArray[np.intp]]]:
-    """The blocks that these positions fall in, and for each the indices of its positions."""
-    order = np.argsort(positions, kind="stable")
-    blocks = positions[order] // BLOCK_ROWS
-    starts = np.flatnonzero(np.diff(blocks, prepend=blocks[:1] - 1))
-    return blocks[starts].tolist(), np.split(order, starts[1:]) if len(order) else []
-
-
-def pick(array: pa.Array, indices: NDArray[np.intp]) -> pa.Array:
-    """Most files are in order already, and a slice copies nothing."""
-    in_order = (np.diff(indices) == 1).all()
-    return array.slice(indices[0], len(indices)) if in_order else array.take(indices)
+def is_sorted(numbers: NDArray[np.int64]) -> bool:
+    """Most files are in order already, and sorting them again would be much of an import."""
+    return bool((numbers[:-1] <= numbers[1:]).all())
 
 
 class Store:
@@ -76,7 +64,7 @@ class Store:
         found = list(columns.values_list("name", "blocks", "study__narrative_count"))
         if run and not run.pk:
             found = []
-        self.blocks: dict[str, list[int | None]] = {name: blocks for name, blocks, _ in found}
+        self.blocks: BlockLists = {name: blocks for name, blocks, _ in found}
         self.rows: int = found[0][2] if found else study.narrative_count
 
     @property
@@ -98,11 +86,12 @@ class Store:
     def take(self, names: Iterable[str], positions: ArrayLike) -> pa.Table:
         """These rows, in the order asked for. Only their blocks are read."""
         wanted = np.asarray(positions, dtype=np.int64)
-        blocks, members = _by_block(wanted)
-        asked_order = np.argsort(np.argsort(wanted, kind="stable"))
+        order = np.argsort(wanted, kind="stable")
+        wanted, asked_order = wanted[order], np.argsort(order, kind="stable")
+        blocks = _by_block(wanted)
         columns = {}
         for name in names:
-            stretches = zip(self._stretches(name, blocks), members, strict=True)
+            stretches = zip(self._stretches(name, list(blocks)), blocks.values(), strict=True)
             parts = [values.take(wanted[inside] % BLOCK_ROWS) for values, inside in stretches]
             columns[name] = pa.chunked_array(parts, self._type(name)).take(asked_order)
         return pa.table(columns)
@@ -165,7 +154,7 @@ class Store:
                 if block is None:
                     yield pa.nulls(BLOCK_ROWS, kind)
                 elif block in data:
-                    yield _decode(data[block])
+                    yield decode(data[block])
                 else:
                     raise Refusal("The study's data changed while it was being read. Try again.")
 
@@ -188,14 +177,14 @@ class Load:
         self.after = Store(study, run)
         self.after.blocks = {name: list(blocks) for name, blocks in self.before.blocks.items()}
         self.after.rows = self.before.rows
-        self._written: list[int] = []
+        self.writer = BlockWriter(study, self.after.blocks)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._written:
-            _delete(set(self._written) - _blocks_in_use(self.study))
+        if self.writer.written:
+            _delete(set(self.writer.written) - _blocks_in_use(self.study))
 
     @property
     def changed(self) -> list[str]:
@@ -211,8 +200,7 @@ class Load:
         if isinstance(values, pa.ChunkedArray):
             values = values.combine_chunks()
         given = pa.array(values, from_pandas=True).cast(kind)
-        for group in packed(self._changed_blocks(name, where, given), _encode):
-            self._write(name, group)
+        self.writer.write(name, self._changed_blocks(name, where, given))
         if self.run is None and name == "id":
             self.after.rows = max(self.after.rows, int(where.max(initial=-1)) + 1)
         if self.run is None and name == "text":
@@ -227,19 +215,20 @@ class Load:
         if taken or Store(self.study, run).blocks != self.before.blocks:
             raise Refusal("Something else changed the same data meanwhile. Run this again.")
         # An erasure sweeps every unpublished block, since any of them may hold the erased text.
-        written = Block.objects.filter(study=self.study, pk__gte=min(self._written, default=0))
-        if self._written and not set(self._written) <= set(written.values_list("pk", flat=True)):
+        written = self.writer.written
+        left = Block.objects.filter(study=self.study, pk__gte=min(written, default=0))
+        if written and not set(written) <= set(left.values_list("pk", flat=True)):
             raise Refusal("A narrative was erased meanwhile. Run this again.")
         if run and new_run:
             run.save()
+        live, new = Column.objects.filter(study=self.study, run=run, pin=""), []
         for name in self.changed:
-            Column.objects.update_or_create(
-                study=self.study,
-                run=run,
-                pin="",
-                name=name,
-                defaults={"blocks": self.after.blocks[name]},
-            )
+            blocks = self.after.blocks[name]
+            if name in self.before.blocks:
+                live.filter(name=name).update(blocks=blocks)
+            else:
+                new.append(Column(study=self.study, run=run, name=name, blocks=blocks))
+        Column.objects.bulk_create(new)
         if run is None:
             self.study.narrative_count = self.after.rows
             self.study.save(update_fields=["narrative_count"])
@@ -248,26 +237,20 @@ class Load:
     def _changed_blocks(
         self, name: str, where: NDArray[np.int64], given: pa.Array
     ) -> Iterator[tuple[int, pa.Array]]:
-        blocks, members = _by_block(where)
-        stretches = self.after._stretches(name, blocks)
-        for index, inside, old in zip(blocks, members, stretches, strict=True):
-            # A copy: Arrow would write a slice with some bytes of the text that follows it.
-            new = pa.concat_arrays([pick(given, inside)])
-            if len(inside) < BLOCK_ROWS:
+        if not is_sorted(where):
+            order = np.argsort(where)
+            where, given = where[order], given.take(order)
+        blocks = _by_block(where)
+        self.writer.wait_for(name, blocks)
+        stretches = self.after._stretches(name, list(blocks))
+        for (index, inside), old in zip(blocks.items(), stretches, strict=True):
+            new = given[inside]
+            if len(new) < BLOCK_ROWS:
                 source = np.arange(BLOCK_ROWS)
-                source[where[inside] % BLOCK_ROWS] = BLOCK_ROWS + np.arange(len(inside))
+                source[where[inside] % BLOCK_ROWS] = BLOCK_ROWS + np.arange(len(new))
                 new = pa.concat_arrays([old, new]).take(source)
             if not new.equals(old):
                 yield index, new
-
-    def _write(self, name: str, pending: dict[int, bytes]) -> None:
-        rows = [(data,) for data in pending.values()]
-        made = insert_blobs(Block, ["data"], rows, study_id=self.study.pk, created=timezone.now())
-        for index, block in zip(pending, made, strict=True):
-            listed = self.after.blocks.setdefault(name, [])
-            listed += [None] * (index + 1 - len(listed))
-            listed[index] = block
-            self._written.append(block)
 
 
 def sweep(study: Study, kept: timedelta = UNUSED_BLOCKS_KEPT) -> None:

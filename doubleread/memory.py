@@ -18,3 +18,5 @@ def loading() -> Iterator[None]:
         # An import makes millions of short-lived objects, and the default would search them often.
         gc.set_threshold(50_000)
         gc.enable()
+        # Once it has freed this much at once, glibc reuses smaller buffers, and maps no new ones.
+        bytes(30 * 2**20)

@@ -10,12 +10,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
+from django.urls import reverse
 from waitress.server import create_server
 
 from coding.errors import Refusal
@@ -77,7 +77,7 @@ def _web_server(listener: socket.socket) -> Callable[[], None]:
     )
     # Both take a moment on first use, which no coder should wait for.
     with loading():
-        import_module(settings.ROOT_URLCONF)
+        reverse("home")
         redact("Warm Up")
     return server.run
 

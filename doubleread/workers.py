@@ -35,6 +35,7 @@ def main() -> None:
     django.setup()
     from django.conf import settings
     from django.db import DatabaseError, InterfaceError, connection
+    from django.urls import reverse
     from django_q.cluster import Cluster
     from django_q.signals import post_spawn
 
@@ -43,8 +44,8 @@ def main() -> None:
 
     # Loaded once, before the fork, so that no worker's first job waits for them.
     with loading():
-        for module in (settings.ROOT_URLCONF, "pandas"):
-            import_module(module)
+        import_module("pandas")
+        reverse("home")
     if hasattr(os, "nice"):
         os.nice(5)  # coders come first
     spawned = multiprocessing.Value("i", 0)

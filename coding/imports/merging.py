@@ -45,21 +45,22 @@ class Merge:
         in_order = bool((np.diff(source) > 0).all()) and not len(repeats)
         sizes = {name: spool.rows_at_once(name, in_order=in_order) for name in columns}
         steps, done = sum(-(-len(source) // size) for size in sizes.values()), 0
-        for name, size in sizes.items():
-            for start in range(0, len(repeats), size):
-                later, earlier = repeats[start : start + size], originals[start : start + size]
-                clash = _differ(spool.take(name, later), spool.take(name, earlier))
-                causes = [
-                    f"Row {n} has the same id and another value." for n in rows[earlier[clash]]
-                ]
-                self.problems.add(rows[later[clash]], causes, columns[name])
-            self.filled[name] = 0
-            for start in range(0, len(source), size):
-                self.importing.saving(span[0] + (span[1] - span[0]) * done / steps)
-                part, done = source[start : start + size], done + 1
-                given = spool.take(name, part)
-                self.filled[name] += len(given) - given.null_count
-                self.put(name, positions[part], given, rows[part], columns[name])
+        where, numbers = positions[source], rows[source]
+        with self.load.writer.behind():
+            for name, size in sizes.items():
+                for part in _parts(len(repeats), size):
+                    later, earlier = repeats[part], originals[part]
+                    clash = _differ(spool.take(name, later), spool.take(name, earlier))
+                    causes = [
+                        f"Row {n} has the same id and another value." for n in rows[earlier[clash]]
+                    ]
+                    self.problems.add(rows[later[clash]], causes, columns[name])
+                self.filled[name] = 0
+                for part in _parts(len(source), size):
+                    self.importing.saving(span[0] + (span[1] - span[0]) * done / steps)
+                    given, done = spool.take(name, source[part]), done + 1
+                    self.filled[name] += len(given) - given.null_count
+                    self.put(name, where[part], given, numbers[part], columns[name])
 
     def put(self, name: str, where: Rows, given: pa.Array, rows: Rows, header: str) -> None:
         """`where` are distinct positions, in rising order."""
@@ -74,8 +75,14 @@ class Merge:
             if name == "text":
                 self.amended[where[replaces]] = True
         if write.any() and not self.problems.count:
-            self.written[where[write]] = True
-            self.load.put(name, where[write], given if write.all() else given.filter(write))
+            if not write.all():
+                where, given = where[write], given.filter(write)
+            self.written[where] = True
+            self.load.put(name, where, given)
+
+
+def _parts(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _differ(one: pa.Array, other: pa.Array) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Holds a file's parsed rows on disk, so that they can be saved in order of position."""
 
+import mmap
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ import pyarrow as pa
 from django.conf import settings
 
 from coding.reading.problems import Rows
-from coding.store import BLOCK_ROWS, pick
+from coding.store import BLOCK_ROWS, is_sorted
 
 # Fresh memory is slow to touch, but each take of scattered rows reads the whole column.
 BYTES_IN_ORDER, BYTES_SCATTERED = 12 * 10**6, 32 * 10**6
@@ -51,6 +52,7 @@ class Spool:
             self.pieces[name].append(
                 _Piece(offset, self.file.write(batch.serialize()), batch.schema)
             )
+        self.file.flush()
         self.starts.append(self.starts[-1] + len(rows))
 
     def column(self, name: str) -> pa.Array:
@@ -64,22 +66,35 @@ class Spool:
         return min(2**20, max(1, rows))
 
     def take(self, name: str, indices: Rows) -> pa.Array:
-        order = np.argsort(indices, kind="stable")
-        wanted = indices[order]
-        cuts = np.searchsorted(wanted, self.starts)
-        parts = []
-        for piece, start, low, high in zip(
-            self.pieces[name], self.starts, cuts, cuts[1:], strict=False
-        ):
-            if high > low:
-                parts.append(pick(self._read(piece), wanted[low:high] - start))
-        back = np.empty_like(order)
-        back[order] = np.arange(len(order))
-        return pick(pa.concat_arrays(parts), back)
+        if not is_sorted(indices):
+            order = np.argsort(indices, kind="stable")
+            back = np.empty_like(order)
+            back[order] = np.arange(len(order))
+            return self.take(name, indices[order]).take(back)
+        cuts = np.searchsorted(indices, self.starts)
+        stretches = zip(self.pieces[name], self.starts, cuts, cuts[1:], strict=False)
+        return pa.concat_arrays(
+            [
+                _pick(self._read(piece), indices[low:high] - start)
+                for piece, start, low, high in stretches
+                if high > low
+            ]
+        )
 
     def _pieces(self, name: str) -> list[pa.Array]:
         return [self._read(piece) for piece in self.pieces[name]]
 
     def _read(self, piece: _Piece) -> pa.Array:
-        self.file.seek(piece.offset)
-        return pa.ipc.read_record_batch(self.file.read(piece.size), piece.schema).column(0)
+        """Mapped, so that taking a few scattered rows does not read all the others."""
+        lead = piece.offset % mmap.ALLOCATIONGRANULARITY
+        start, size = piece.offset - lead, lead + piece.size
+        data = mmap.mmap(
+            self.file.fileno(), size, access=mmap.ACCESS_READ, offset=start, trackfd=False
+        )
+        return pa.ipc.read_record_batch(pa.py_buffer(data)[lead:], piece.schema).column(0)
+
+
+def _pick(array: pa.Array, indices: Rows) -> pa.Array:
+    """A slice copies nothing."""
+    unbroken = (np.diff(indices) == 1).all()
+    return array.slice(indices[0], len(indices)) if unbroken else array.take(indices)

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError, PasswordError
 
+from coding.alongside import Alongside
 from coding.errors import Refusal
 from coding.reading import limits
 from coding.reading.columns import Field, known_keys, labels
@@ -44,8 +45,11 @@ class Batch:
 class Table:
     """An open file. It can be read through once."""
 
-    def __init__(self, stream: IO[bytes], name: str, known: set[str], sheet: str) -> None:
+    def __init__(
+        self, stream: IO[bytes], name: str, known: set[str], sheet: str, reader: Alongside
+    ) -> None:
         self.name, self.stream, self.problems = name, stream, Problems(name)
+        self._reader, self._bytes_read = reader, 0
         self.size = stream.seek(0, io.SEEK_END)
         limits.check_size(name, self.size)
         with _readable(name):
@@ -59,7 +63,7 @@ class Table:
     @property
     def done(self) -> float:
         """The share of the file that has been read."""
-        return getattr(self.source, "done", self.stream.tell() / self.size)
+        return getattr(self.source, "done", self._bytes_read / self.size)
 
     def batches(self, columns: Mapping[str, str]) -> Iterator[Batch]:
         """The rows that are not blank, with each field's column under the field's name."""
@@ -93,7 +97,7 @@ class Table:
                 return Parquet(stream, self.name)
             limits.check_size(self.name, self.size, limits.WORKBOOK_BYTES)
             return Workbook(stream, self.name, known, sheet)
-        blocks = text_blocks(stream, self.name)
+        blocks = self._text_blocks(stream)
         first = next(blocks, "") + next(blocks, "")  # A last line with no break comes apart.
         if not first.strip():
             raise Refusal(f"{self.name} is empty.")
@@ -103,7 +107,12 @@ class Table:
             raise Refusal(f"{self.name} is a JSON list. Save it as JSON Lines: one object a line.")
         named = re.search(r"\.(jsonl|ndjson)(\.gz)?$", self.name.lower())
         kind = JsonLines if named or re.match(r'\s*\{\s*"', first) else Delimited
-        return kind(first, blocks, known, self.problems)
+        return kind(first, self._reader.ahead(blocks), known, self.problems)
+
+    def _text_blocks(self, stream: IO[bytes]) -> Iterator[str]:
+        for block in text_blocks(stream, self.name):
+            self._bytes_read = self.stream.tell()  # Only the thread that reads may ask.
+            yield block
 
 
 @contextmanager
@@ -119,8 +128,8 @@ def open_table(
 
     The header is found by the names of the `fields` and by any column names `chosen` by the user.
     """
-    with opened(file, name) as (stream, name):
-        yield Table(stream, name, known_keys(fields, chosen), sheet)
+    with opened(file, name) as (stream, name), Alongside() as reader:
+        yield Table(stream, name, known_keys(fields, chosen), sheet, reader)
 
 
 @contextmanager

@@ -1,11 +1,15 @@
 import csv
 import io
+import itertools
 import json
+import threading
 
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import OperationalError
 
+from coding import blocks
 from coding.errors import Refusal
 from coding.imports import spool
 from coding.imports.importing import Rule
@@ -138,6 +142,35 @@ def test_a_cancelled_import_leaves_nothing(bare):
     assert (held(bare), Block.objects.count()) == ({}, 0)
 
 
+@pytest.mark.django_db(transaction=True)  # or no second thread reads and writes
+@pytest.mark.parametrize("failing", [1, 2, 5])
+def test_a_write_that_fails_in_another_thread_leaves_nothing(bare, monkeypatch, failing):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(spool, "BYTES_IN_ORDER", 70_000)
+    calls, insert, threads = itertools.count(1), blocks.insert_blobs, threading.active_count()
+
+    def insert_or_fail(*given, **same):
+        assert threading.current_thread() is not threading.main_thread()
+        if next(calls) == failing:
+            raise OperationalError("gone")
+        return insert(*given, **same)
+
+    monkeypatch.setattr(blocks, "insert_blobs", insert_or_fail)
+    with pytest.raises(OperationalError, match="gone"):
+        bring(bare, "narratives", text([["id", "text"], *([n, f"t{n}"] for n in range(9000))]))
+    assert (held(bare), Block.objects.count(), threading.active_count()) == ({}, 0, threads)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_fault_that_is_met_while_reading_ahead_is_reported(bare, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 1000)
+    rows = text([["id", "text"], *([n, "é"] for n in range(2000))]).encode()
+    with pytest.raises(Refusal, match="mixes them after line"):
+        bring(bare, "narratives", rows + "x,é\n".encode("cp1252"))
+    assert held(bare) == {}
+
+
+@pytest.mark.django_db(transaction=True)
 def test_rows_in_any_order_reach_their_narratives(bare, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(spool, "BYTES_IN_ORDER", 10_000)

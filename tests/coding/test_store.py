@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from django.db import transaction
 
+from coding.blocks import decode
 from coding.errors import Refusal
 from coding.imports.overview import holdings
 from coding.models.corpus import Block, Column, Run
 from coding.runs import Population
-from coding.store import BLOCK_ROWS, Load, Store, _decode, sweep
+from coding.store import BLOCK_ROWS, Load, Store, sweep
 from tests.cast import make_cast, put_columns
 
 ROWS = 2 * BLOCK_ROWS + 7
@@ -88,7 +89,7 @@ def test_a_block_holds_no_byte_of_its_neighbours_text(cast):
     texts = ["abc"] * (BLOCK_ROWS - 1) + ["odd length", "zebra"]
     put_columns(cast.study, {"id": [str(n) for n in range(len(texts))], "text": texts})
     first = Block.objects.get(pk=Store(cast.study).blocks["text"][0])
-    assert b"zebra" not in _decode(first.data).buffers()[2].to_pybytes()
+    assert b"zebra" not in decode(first.data).buffers()[2].to_pybytes()
 
 
 def test_what_is_remembered_follows_its_columns_even_when_a_block_id_comes_again(cast):

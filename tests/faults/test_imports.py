@@ -146,7 +146,9 @@ def test_a_full_disk_fails_an_import_visibly_and_it_can_be_repeated(site):
         from tests.cast import run_jobs
         if connection.vendor == "sqlite":
             (pages,) = connection.cursor().execute("PRAGMA page_count").fetchone()
-            connection.cursor().execute(f"PRAGMA max_page_count = {pages + 15}")
+            limit = f"PRAGMA max_page_count = {pages + 15}"
+            connection.settings_dict["OPTIONS"]["init_command"] += f"; {limit}"
+            connection.close()
         run_jobs()
     """)
     assert site.query("SELECT state, message FROM coding_job") == [("failed", DISK_FULL)]

@@ -8,6 +8,7 @@ from django.core.files.base import ContentFile
 from django.core.management import call_command
 
 from audit.references import SampledPairs
+from coding.blocks import decode
 from coding.codebooks import save_codebook
 from coding.errors import Refusal
 from coding.imports.amending import stale_positions
@@ -16,7 +17,7 @@ from coding.imports.uploads import save_upload
 from coding.models.corpus import Block, Narrative
 from coding.models.studies import Event
 from coding.narratives import change_narratives, narrative_ids
-from coding.store import Store, _decode
+from coding.store import Store
 from review import imports
 from review.assignments import next_assignment
 from review.models.work import Assignment, Pair, Ruling, Seat, Verdict
@@ -142,7 +143,7 @@ def test_a_verdict_goes_to_the_wording_that_it_names(cast):
 
 
 def everything_stored():
-    blocks = [_decode(bytes(block.data)).to_pylist() for block in Block.objects.all()]
+    blocks = [decode(bytes(block.data)).to_pylist() for block in Block.objects.all()]
     rows = [list(model.objects.values_list()) for model in apps.get_models() if model != Block]
     return str(blocks) + str(
         [
