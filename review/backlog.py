@@ -5,6 +5,7 @@ clear it, and none twice. Every command, job and export does so before it reads 
 """
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -30,8 +31,9 @@ from review.models.work import Assignment, Backlog, Batch, Pair
 from review.rows import seats_of, with_narratives
 from review.verdicts import Answer, record
 
-VERDICTS_PER_PART = 100
-PARTS_WHILE_NOBODY_CODES = 30
+VERDICTS_PER_PART = 60
+PARTS_WHILE_NOBODY_CODES = 50
+SECONDS_BETWEEN_LOOKS = 0.5
 # The ids of a narrative, a question and a coder, and the answer.
 Entry = tuple[int, int, int, str]
 
@@ -57,7 +59,7 @@ def add(study: Study, parts: Sequence[str]) -> None:
 
 
 def standby(job: Job, progress: Progress) -> dict[str, Any]:
-    clear(job.study)
+    wait_or_clear(job.study)
     return {"message": "The verdicts of the accepted file are all recorded."}
 
 
@@ -67,13 +69,22 @@ def _standing_by(study: Study) -> QuerySet[Job]:
 
 
 def _put_off_standby(study: Study) -> None:
-    """If it joined in, each coder would wait for two parts in place of one."""
+    """Or it would hold a worker, only to watch."""
     now, silence = timezone.now(), timedelta(seconds=settings.JOB_SILENCE_SECONDS)
     _standing_by(study).filter(not_before__lt=now + silence).update(not_before=now + 2 * silence)
 
 
-def clear(study: Study, **_: Any) -> None:
-    """Receives `reading_begins`."""
+def wait_or_clear(study: Study, **_: Any) -> None:
+    """Receives `reading_begins`. With two processes recording, coders would wait twice as long."""
+    waiting, seen = Backlog.objects.filter(study=study).values_list("pk", flat=True), None
+    while (first := waiting.first()) is not None:
+        if first == seen:
+            return clear(study)
+        seen = first
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def clear(study: Study) -> None:
     waiting = Backlog.objects.filter(study=study).order_by("pk")
     held = Assignment.objects.filter(state=Assignment.State.OPEN)
     while waiting.exists():

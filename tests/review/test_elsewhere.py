@@ -23,6 +23,7 @@ from tests.coding.files import bring, held
 def small_parts(monkeypatch):
     monkeypatch.setattr(backlog, "VERDICTS_PER_PART", 2)
     monkeypatch.setattr(backlog, "PARTS_WHILE_NOBODY_CODES", 1)
+    monkeypatch.setattr(backlog, "SECONDS_BETWEEN_LOOKS", 0)
 
 
 def both_say_yes(cast, narratives):
@@ -144,3 +145,15 @@ def test_the_standby_job_stays_out_while_another_process_records(cast, monkeypat
     bring(cast.study, "verdicts", f"id,question,coder,verdict\n{rows}")
     assert due == [False] * 4
     assert not Job.objects.exists()
+
+
+@pytest.mark.parametrize(("parts_by_the_other", "parts_left"), [(4, 0), (2, 2)])
+def test_a_reader_records_only_once_the_other_process_has_stopped(
+    cast, monkeypatch, tmp_path, parts_by_the_other, parts_left
+):
+    check(cast.study, both_say_yes(cast, 5)).accept()
+    others, own = list(Backlog.objects.order_by("pk")[:parts_by_the_other]), []
+    monkeypatch.setattr(backlog.time, "sleep", lambda _: others and others.pop(0).delete())
+    monkeypatch.setattr(backlog, "give_way", lambda: own.append("part"))
+    by_export(cast, tmp_path)
+    assert (others, len(own), Backlog.objects.count()) == ([], parts_left, 0)
