@@ -125,13 +125,18 @@ def test_another_tab_leaves_waiting_answers_whole_and_may_send_them(page):
 
 
 def test_a_lost_acknowledgement_saves_nothing_twice(page):
-    def lose_the_reply(route):
-        route.fetch()
-        route.abort()
+    losing = True
 
-    page.route("**/code/*/", lose_the_reply, times=1)
+    def answer(route):
+        reply = route.fetch()
+        route.abort() if losing else route.fulfill(response=reply)
+
+    # Every reply is lost until the warning is seen, since a retry can follow at once and clear it.
+    page.route("**/code/*/", answer)
     page.keyboard.type("1111\n")
     state(page).to_contain_text("Not saved yet")
+    assert verdicts() == ["yes"] * 4
+    losing = False
     heading(page).to_have_text("Narrative 2")
     assert verdicts() == ["yes"] * 4
 
