@@ -12,6 +12,6 @@ class ReviewConfig(AppConfig):
         from review.settling import settle_narratives
 
         narratives_changed.connect(settle_narratives)
-        reading_begins.connect(backlog.wait_or_clear)
+        reading_begins.connect(backlog.clear)
         import_module("review.routing.receivers")
         import_module("review.imports")

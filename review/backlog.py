@@ -59,7 +59,7 @@ def add(study: Study, parts: Sequence[str]) -> None:
 
 
 def standby(job: Job, progress: Progress) -> dict[str, Any]:
-    wait_or_clear(job.study)
+    """Every job clears the backlog before its own work, and this one has no other."""
     return {"message": "The verdicts of the accepted file are all recorded."}
 
 
@@ -74,31 +74,40 @@ def _put_off_standby(study: Study) -> None:
     _standing_by(study).filter(not_before__lt=now + silence).update(not_before=now + 2 * silence)
 
 
-def wait_or_clear(study: Study, **_: Any) -> None:
-    """Receives `reading_begins`. With two processes recording, coders would wait twice as long."""
-    waiting, seen = Backlog.objects.filter(study=study).values_list("pk", flat=True), None
-    while (first := waiting.first()) is not None:
-        if first == seen:
-            return clear(study)
-        seen = first
-        time.sleep(SECONDS_BETWEEN_LOOKS)
+def clear(study: Study, **_: Any) -> None:
+    """Returns once no part waits. It also receives `reading_begins`.
+
+    With two processes recording, coders would wait twice as long. So one that finds itself
+    overtaken only watches, until the other is done or has stopped.
+    """
+    waiting = Backlog.objects.filter(study=study).order_by("pk").values_list("pk", flat=True)
+    first = waiting.first()
+    while first is not None:
+        expected = _record_from(study, first)
+        while (first := waiting.first()) not in (expected, None):
+            expected = first
+            time.sleep(SECONDS_BETWEEN_LOOKS)
 
 
-def clear(study: Study) -> None:
+def _record_from(study: Study, first: int) -> int | None:
+    """The part that is next after this turn. None if there is none, or `first` is already gone."""
     waiting = Backlog.objects.filter(study=study).order_by("pk")
-    held = Assignment.objects.filter(state=Assignment.State.OPEN)
-    while waiting.exists():
-        most = 1 if held.filter(expires__gt=timezone.now()).exists() else PARTS_WHILE_NOBODY_CODES
-        with transaction.atomic(), few_trips():
-            study.lock()
-            parts = dict(waiting.values_list("pk", "entries")[:most])
-            _record(study, [*json.loads(part) for part in parts.values()])
-            waiting.filter(pk__in=parts).delete()
-            if not waiting.exists():
-                _standing_by(study).delete()
-        _put_off_standby(study)
-        refresh_statistics()
-        give_way()
+    held = Assignment.objects.filter(state=Assignment.State.OPEN, expires__gt=timezone.now())
+    most = 1 if held.exists() else PARTS_WHILE_NOBODY_CODES
+    with transaction.atomic(), few_trips():
+        study.lock()
+        parts = dict(waiting.values_list("pk", "entries")[:most])
+        if first not in parts:
+            return None
+        _record(study, [*json.loads(part) for part in parts.values()])
+        waiting.filter(pk__in=parts).delete()
+        following = waiting.values_list("pk", flat=True).first()
+        if following is None:
+            _standing_by(study).delete()
+    _put_off_standby(study)
+    refresh_statistics()
+    give_way()
+    return following
 
 
 def _record(study: Study, entries: Sequence[Entry]) -> None:

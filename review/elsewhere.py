@@ -69,7 +69,7 @@ def check(study: Study, verdicts: Sequence[Coded]) -> Checked:
     """All that needs no lock. Call it outside a transaction, since coders wait for that."""
     if causes := _faults(verdicts):
         raise Rejected(causes)
-    backlog.wait_or_clear(study)
+    backlog.clear(study)
     store, checking = Store(study), _Checking(study, verdicts)
     news = list(checking.news())
     if checking.causes:

@@ -147,13 +147,30 @@ def test_the_standby_job_stays_out_while_another_process_records(cast, monkeypat
     assert not Job.objects.exists()
 
 
-@pytest.mark.parametrize(("parts_by_the_other", "parts_left"), [(4, 0), (2, 2)])
-def test_a_reader_records_only_once_the_other_process_has_stopped(
-    cast, monkeypatch, tmp_path, parts_by_the_other, parts_left
+@pytest.mark.parametrize(("by_the_other", "turns"), [(3, "mooo"), (2, "moo.m"), (1, "mo.mm")])
+def test_a_process_that_is_overtaken_records_again_only_once_the_other_has_stopped(
+    cast, monkeypatch, tmp_path, by_the_other, turns
 ):
+    """Turns are taken by me, by the other, or by nobody while I watch."""
     check(cast.study, both_say_yes(cast, 5)).accept()
-    others, own = list(Backlog.objects.order_by("pk")[:parts_by_the_other]), []
-    monkeypatch.setattr(backlog.time, "sleep", lambda _: others and others.pop(0).delete())
-    monkeypatch.setattr(backlog, "give_way", lambda: own.append("part"))
+    others, taken = list(Backlog.objects.order_by("pk")[1 : 1 + by_the_other]), []
+
+    def the_others_turn(seconds=0):
+        taken.append("o" if others and others.pop(0).delete() else ".")
+
+    def after_mine():
+        taken.append("m")
+        if others:
+            the_others_turn()
+
+    monkeypatch.setattr(backlog.time, "sleep", the_others_turn)
+    monkeypatch.setattr(backlog, "give_way", after_mine)
     by_export(cast, tmp_path)
-    assert (others, len(own), Backlog.objects.count()) == ([], parts_left, 0)
+    assert ("".join(taken), Backlog.objects.count()) == (turns, 0)
+
+
+def test_of_two_that_take_over_together_the_second_records_nothing(cast):
+    check(cast.study, both_say_yes(cast, 5)).accept()
+    first, second, *_ = Backlog.objects.order_by("pk").values_list("pk", flat=True)
+    assert [backlog._record_from(cast.study, first) for _ in range(2)] == [second, None]
+    assert Verdict.objects.count() == 4
