@@ -51,6 +51,14 @@ def is_sorted(numbers: NDArray[np.int64]) -> bool:
     return bool((numbers[:-1] <= numbers[1:]).all())
 
 
+def sorted_and_back(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The numbers in rising order, and the indices that put them back as they were."""
+    order = np.argsort(numbers, kind="stable")
+    back = np.empty_like(order)
+    back[order] = np.arange(len(order))
+    return numbers[order], back
+
+
 class Store:
     """The columns of a study's narratives, or of a run, as they were when this was made.
 
@@ -85,9 +93,7 @@ class Store:
 
     def take(self, names: Iterable[str], positions: ArrayLike) -> pa.Table:
         """These rows, in the order asked for. Only their blocks are read."""
-        wanted = np.asarray(positions, dtype=np.int64)
-        order = np.argsort(wanted, kind="stable")
-        wanted, asked_order = wanted[order], np.argsort(order, kind="stable")
+        wanted, asked_order = sorted_and_back(np.asarray(positions, dtype=np.int64))
         blocks = _by_block(wanted)
         columns = {}
         for name in names:

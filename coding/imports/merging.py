@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from coding.imports.importing import Importing
 from coding.imports.spool import Spool
 from coding.reading.problems import Rows
-from coding.store import Load
+from coding.store import Load, is_sorted
 
 DIFFERS = (
     "It differs from what was imported before for this id. To replace that, import as an update."
@@ -39,28 +39,34 @@ class Merge:
         """`columns` maps the spooled columns to their headers. Position -1 leaves a row out."""
         order = np.argsort(positions, kind="stable")[np.count_nonzero(positions < 0) :]
         first = np.diff(positions[order], prepend=-1) > 0
-        source, repeats, rows = order[first], order[~first], spool.rows
-        originals = source[np.cumsum(first)[~first] - 1]
-        self.importing.note(len(repeats), "Rows that only repeat an earlier one")
-        in_order = bool((np.diff(source) > 0).all()) and not len(repeats)
-        sizes = {name: spool.rows_at_once(name, in_order=in_order) for name in columns}
-        steps, done = sum(-(-len(source) // size) for size in sizes.values()), 0
-        where, numbers = positions[source], rows[source]
+        source, rows = order[first], spool.rows
+        self._check_repeats(spool, order[~first], source[np.cumsum(first)[~first] - 1], columns)
+        where, numbers, in_order = positions[source], rows[source], is_sorted(source)
+        parts = {name: spool.parts(name, len(source), in_order=in_order) for name in columns}
+        shares = iter(np.linspace(*span, sum(map(len, parts.values())), endpoint=False).tolist())
         with self.load.writer.behind():
-            for name, size in sizes.items():
-                for part in _parts(len(repeats), size):
-                    later, earlier = repeats[part], originals[part]
-                    clash = _differ(spool.take(name, later), spool.take(name, earlier))
-                    causes = [
-                        f"Row {n} has the same id and another value." for n in rows[earlier[clash]]
-                    ]
-                    self.problems.add(rows[later[clash]], causes, columns[name])
+            for name, header in columns.items():
                 self.filled[name] = 0
-                for part in _parts(len(source), size):
-                    self.importing.saving(span[0] + (span[1] - span[0]) * done / steps)
-                    given, done = spool.take(name, source[part]), done + 1
+                for part in parts[name]:
+                    self.importing.saving(next(shares))
+                    given = spool.take(name, source[part])
                     self.filled[name] += len(given) - given.null_count
-                    self.put(name, where[part], given, numbers[part], columns[name])
+                    self.put(name, where[part], given, numbers[part], header)
+
+    def _check_repeats(
+        self, spool: Spool, repeats: Rows, originals: Rows, columns: Mapping[str, str]
+    ) -> None:
+        """Each of the spool's `repeats` has the same id as its original, and must agree with it."""
+        self.importing.note(len(repeats), "Rows that only repeat an earlier one")
+        rows = spool.rows
+        for name, header in columns.items():
+            for part in spool.parts(name, len(repeats), in_order=False):
+                later, earlier = repeats[part], originals[part]
+                clash = _differ(spool.take(name, later), spool.take(name, earlier))
+                causes = [
+                    f"Row {n} has the same id and another value." for n in rows[earlier[clash]]
+                ]
+                self.problems.add(rows[later[clash]], causes, header)
 
     def put(self, name: str, where: Rows, given: pa.Array, rows: Rows, header: str) -> None:
         """`where` are distinct positions, in rising order."""
@@ -79,10 +85,6 @@ class Merge:
                 where, given = where[write], given.filter(write)
             self.written[where] = True
             self.load.put(name, where, given)
-
-
-def _parts(count: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _differ(one: pa.Array, other: pa.Array) -> NDArray[np.bool_]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from django.conf import settings
 
 from coding.reading.problems import Rows
-from coding.store import BLOCK_ROWS, is_sorted
+from coding.store import BLOCK_ROWS, is_sorted, sorted_and_back
 
 # Fresh memory is slow to touch, but each take of scattered rows reads the whole column.
 BYTES_IN_ORDER, BYTES_SCATTERED = 12 * 10**6, 32 * 10**6
@@ -58,19 +58,19 @@ class Spool:
     def column(self, name: str) -> pa.Array:
         return pa.concat_arrays(self._pieces(name))
 
-    def rows_at_once(self, name: str, *, in_order: bool) -> int:
+    def parts(self, name: str, count: int, *, in_order: bool) -> list[slice]:
+        """Cuts `count` rows into stretches of which one `take` fits in memory."""
         size = sum(piece.size for piece in self.pieces[name])
         rows = (BYTES_IN_ORDER if in_order else BYTES_SCATTERED) * self.starts[-1] // size
         if rows >= BLOCK_ROWS:  # A block that two takes share is written twice.
             rows -= rows % BLOCK_ROWS
-        return min(2**20, max(1, rows))
+        rows = min(2**20, max(1, rows))
+        return [slice(start, start + rows) for start in range(0, count, rows)]
 
     def take(self, name: str, indices: Rows) -> pa.Array:
         if not is_sorted(indices):
-            order = np.argsort(indices, kind="stable")
-            back = np.empty_like(order)
-            back[order] = np.arange(len(order))
-            return self.take(name, indices[order]).take(back)
+            rising, back = sorted_and_back(indices)
+            return self.take(name, rising).take(back)
         cuts = np.searchsorted(indices, self.starts)
         stretches = zip(self.pieces[name], self.starts, cuts, cuts[1:], strict=False)
         return pa.concat_arrays(
