@@ -122,6 +122,7 @@ def draw(*, plan: Plan, actor: User | None) -> Sample:
         sample.counts = plan.counts.tolist()
         sample.hours.append(plan.hours)
         sample.save()
+        _draw_next_in_line(sample, plan.population, plan.lines)
         detail = (
             f"{sample}: {len(plan.pairs.position):,} pairs of {plan.run.name}, seed {plan.seed}"
         )
@@ -137,15 +138,21 @@ def replace_excluded(*, narrative: Narrative) -> None:
         with transaction.atomic():
             sample.study.lock()
             sample.refresh_from_db()
-            whole = lines.without(_excluded(sample)).take(sample.counts)
-            drawn = set(sample.draw_set.values_list("pair__narrative__position", "pair__question"))
-            keys = zip(whole.position.tolist(), whole.question, strict=True)
-            new = np.array([(at, sample.question_ids[q]) not in drawn for at, q in keys], bool)
-            _add(
-                sample,
-                population,
-                Pairs(whole.position[new], whole.question[new], whole.stratum[new]),
-            )
+            _draw_next_in_line(sample, population, lines)
+
+
+def _draw_next_in_line(sample: Sample, population: Population, lines: Lines) -> None:
+    """For each excluded pair. The next may have been excluded earlier, and so gives way in turn."""
+    while excluded := _excluded(sample):
+        whole = lines.without(excluded).take(sample.counts)
+        drawn = set(sample.draw_set.values_list("pair__narrative__position", "pair__question"))
+        keys = zip(whole.position.tolist(), whole.question, strict=True)
+        new = np.array([(at, sample.question_ids[q]) not in drawn for at, q in keys], bool)
+        if not new.any():
+            return
+        _add(
+            sample, population, Pairs(whole.position[new], whole.question[new], whole.stratum[new])
+        )
 
 
 def _lines(population: Population, questions: list[Question], seed: int, threshold: float) -> Lines:

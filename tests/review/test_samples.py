@@ -7,7 +7,7 @@ from audit.references import SampledPairs, reached
 from audit.stats.direct import direct
 from coding.codebooks import presence_questions
 from coding.errors import Refusal
-from coding.narratives import change_narratives
+from coding.narratives import change_narratives, narrative_ids
 from review.elsewhere import Coded, record_coded
 from review.models.samples import Sample
 from review.samples import draw, plan_draw, replace_excluded
@@ -148,6 +148,38 @@ def test_an_excluded_narrative_is_counted_and_replaced_by_the_next_in_line(cast)
     assert list(pairs.status).count("excluded") == lost
     assert list(pairs.status).count("agreed") == np.sum(sample.counts)
     assert sum(pairs.table["weight"].to_pylist()) == pytest.approx(300 * len(PRESENCE))
+
+
+def test_a_narrative_excluded_earlier_gives_way_in_a_draw_a_top_up_and_a_replacement(cast):
+    def draw_up_to(count):
+        counts = np.minimum(lines.available, count)
+        by_name = dict(zip(names, counts.tolist(), strict=True))
+        plan = plan_draw(study=cast.study, run=cast.run, counts=by_name, seed=1)
+        return draw(plan=plan, actor=None)
+
+    def exclude(positions):
+        ids = narrative_ids(cast.study, positions)
+        change_narratives(cast.study, list(ids.values()), status="excluded")
+        gone.extend(positions)
+
+    def is_the_head_of_each_line(sample):
+        kept = sample.draw_set.exclude(pair__narrative__status="excluded")
+        found = kept.values_list("pair__narrative__position", "pair__question__name")
+        heads = lines.without(gone).take(sample.counts)
+        return set(found) == set(zip(heads.position, np.take(names, heads.question), strict=True))
+
+    plan = plan_draw(study=cast.study, run=cast.run, hours=1, seed=1)
+    lines, names, gone = plan.lines, [question.name for question in plan.questions], []
+    line = max(lines.heads, key=len).tolist()
+    exclude([line[0], line[2], line[5], line[10]])
+    for count in (2, 4, 7):
+        assert is_the_head_of_each_line(sample := draw_up_to(count))
+    exclude([line[1]])
+    replace_excluded(narrative=cast.study.narrative_set.get(position=line[1]))
+    assert is_the_head_of_each_line(sample)
+    assert sum(finished(cast, sample).table["weight"].to_pylist()) == pytest.approx(
+        300 * len(names)
+    )
 
 
 def test_a_narrative_that_fails_the_privacy_screen_reaches_no_coder(cast):
