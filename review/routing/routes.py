@@ -5,6 +5,7 @@ from django.db import transaction
 
 from coding.errors import Refusal
 from coding.events import log_event
+from coding.models.studies import Study
 from review.batches import withdraw
 from review.models.routes import Arrays, Route, RoutedQuestion, Stage
 from review.models.work import Batch
@@ -69,7 +70,7 @@ def _publish(plan: Plan, saved: list[Arrays], actor: User | None) -> Route:
         )
         for part, arrays in zip(plan.parts, saved, strict=True)
     )
-    _end(plan.replaced)
+    _end(study, plan.replaced)
     flags = sum(part.flags for part in plan.parts)
     detail = f"{route}: {flags:,} flags of {route.run}, {route.scope}, seed {route.seed}"
     log_event(study, actor, "started a route", detail)
@@ -92,15 +93,16 @@ def stop_route(*, route: Route, actor: User | None) -> None:
     """Give up its certificates and the narratives that no coder has begun. Verdicts stay."""
     route.study.lock()
     if running := list(route.questions.filter(ended=False)):
-        _end(running)
+        _end(route.study, running)
         log_event(route.study, actor, "stopped a route", str(route))
         # Another route may have been counting on pairs that have now left the queue.
         advance_soon(route.study)
 
 
-def _end(routed: list[RoutedQuestion]) -> None:
+def _end(study: Study, routed: list[RoutedQuestion]) -> None:
     RoutedQuestion.objects.filter(pk__in=[one.pk for one in routed]).update(ended=True)
     Stage.objects.filter(routed__in=routed).update(latest=False)
-    for route in {one.route for one in routed}:
-        if not route.questions.filter(ended=False).exists():
-            withdraw(study=route.study, batches=route.batches)
+    stopped = Route.objects.filter(study=study).exclude(questions__ended=False)
+    if stopped.filter(questions__in=routed).exists():
+        # Those stopped earlier too, whose narratives may have stayed only for this one's sake.
+        withdraw(study=study, batches=[*route.batches for route in stopped])

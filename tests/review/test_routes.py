@@ -10,6 +10,7 @@ from audit.stats.direct import direct
 from coding.codebooks import current_document, save_codebook
 from coding.errors import Refusal
 from coding.imports.erasing import erase_narrative
+from coding.models.corpus import Run
 from coding.models.jobs import Job
 from coding.narratives import change_narratives
 from coding.studies import change_settings
@@ -351,6 +352,18 @@ def test_stopping_keeps_verdicts_and_clears_the_queue(cast):
     assert Verdict.objects.count() == 8
     assert Pair.objects.count() < 9
     assert advance_routes(cast.study) == []
+
+
+def test_narratives_that_two_routes_share_leave_the_queue_with_the_second(db):
+    cast = make_routable(shared_block_size=0)
+    first = route(cast, precision=1)
+    cast.run = Run(study=cast.study, name="other")
+    put_columns(cast.study, {"phone": cast.p["fatigue"]}, cast.run)
+    second = route(cast, precision=1)
+    stop_route(route=first, actor=None)
+    assert open_pairs().filter(batch__in=first.batches).exists()
+    stop_route(route=second, actor=None)
+    assert not Pair.objects.exists()
 
 
 def test_a_round_that_was_drawn_but_not_queued_is_queued_by_the_next_advance(cast, monkeypatch):
