@@ -15,7 +15,7 @@ from coding.models.studies import Study
 from coding.progress import Progress, unwatched
 from coding.runs import find_run
 from coding.signals import reading_begins
-from review.models.routes import Route
+from review.models.routes import RoutedQuestion
 from review.models.samples import Sample
 from review.samples import find_sample
 
@@ -111,8 +111,9 @@ def export_dictionary(
 
 def routed_run(study: Study) -> str | None:
     """The data set's default. A run added later, for comparison, has none of its certificates."""
-    routes = Route.objects.filter(study=study, questions__ended=False).order_by("number")
-    return routes.values_list("run__name", flat=True).last()
+    routed = RoutedQuestion.objects.filter(route__study=study, ended=False)
+    runs = routed.order_by("route__number").values_list("route__run__name", flat=True)
+    return runs.filter(RoutedQuestion.LIVE).last() or runs.last()
 
 
 def _sample_and_run(study: Study, sample: int | None, run: str | None) -> tuple[Sample, Run]:

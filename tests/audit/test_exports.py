@@ -9,13 +9,13 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from audit.exports import work
-from audit.exports.kinds import KINDS
+from audit.exports.kinds import KINDS, routed_run
 from audit.snapshots import take_snapshot
 from audit.stats.maps import Map
 from coding.imports.erasing import erase_narrative
 from coding.models.corpus import Run
 from coding.models.studies import Event, Question
-from coding.studies import create_study
+from coding.studies import change_settings, create_study
 from review.models.work import Pair
 from review.verdicts import submit
 from tests.cast import CODEBOOK, PRESENCE, join, put_columns
@@ -147,6 +147,18 @@ def test_the_data_set_follows_the_routed_run_and_scores_the_latest(cast, exporte
     assert list(exported("scores")) == ["id", "p_phone"]
     page = client_of(cast.analyst).get(reverse("exports", args=["crashes"]))
     assert '<option value="model" selected>' in page.text
+
+
+def test_a_route_whose_certificates_hold_outranks_a_later_one_whose_do_not(cast):
+    route(cast)
+    change_settings(study=cast.study, actor=None, threshold=0.6)
+    assert routed_run(cast.study) == "model"
+    cast.run = Run(study=cast.study, name="later")
+    put_columns(cast.study, cast.p, cast.run)
+    route(cast)
+    assert routed_run(cast.study) == "later"
+    change_settings(study=cast.study, actor=None, threshold=0.5)
+    assert routed_run(cast.study) == "model"
 
 
 def test_scores_gain_the_audits_recalibration(cast, exported):
