@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
-from filelock import FileLock
+lazy from filelock import FileLock
 
 from coding.backups import automatic_backup, pending_migrations
 from coding.faults import DATABASE_FAULTS

@@ -53,7 +53,7 @@ def is_sorted(numbers: NDArray[np.int64]) -> bool:
 
 def sorted_and_back(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The numbers in rising order, and the indices that put them back as they were."""
-    order = np.argsort(numbers, kind="stable")
+    order = np.argsort(numbers)
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
     return numbers[order], back

@@ -6,9 +6,9 @@ import stat
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from filelock import FileLock
 from platformdirs import user_data_path
 lazy import psycopg
+lazy from filelock import FileLock
 
 from coding.errors import Refusal
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-import charset_normalizer
+lazy import charset_normalizer
 
 from coding.errors import Refusal
 from coding.reading import limits

@@ -23,11 +23,11 @@ from coding.reading.columns import Field, known_keys, labels
 from coding.reading.decoding import text_blocks
 from coding.reading.delimited import Delimited
 from coding.reading.json_lines import JsonLines
-from coding.reading.parquet import Parquet
 from coding.reading.problems import Problems, Rows
 from coding.reading.source import Source
 from coding.reading.values import Cells, strings
 from coding.reading.workbook import Workbook
+lazy from coding.reading.parquet import Parquet
 
 
 @dataclass(frozen=True)
