@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q
 
 from coding.bulk import insert_rows, read_rows
 from coding.codebooks import current_questions, presence_questions
@@ -16,7 +15,7 @@ from coding.events import log_event
 from coding.models.corpus import Narrative
 from coding.models.studies import Question, Study
 from coding.narratives import narrative_ids
-from review.models.work import SHARED_PRIORITY, Assignment, Batch, Pair
+from review.models.work import SHARED_PRIORITY, Batch, Pair
 from review.pace import Pace, choose_fillers
 from review.rows import seats_of
 from review.settling import settle_narratives
@@ -170,28 +169,3 @@ def set_priority(*, batch: Batch, priority: int, actor: User | None) -> None:
     Pair.objects.filter(batch=batch, shared=False).update(priority=priority)
     label = Batch.Priority(priority).label
     log_event(batch.study, actor, "set a priority", f"{batch.name}: {label}")
-
-
-@transaction.atomic
-def withdraw(*, study: Study, batches: Sequence[Batch]) -> None:
-    """Take out the narratives that no coder has begun and no sample or other batch wants."""
-    study.lock()
-    pairs = Pair.objects.filter(batch__in=batches)
-    needed = pairs.filter(Q(seat__isnull=False) | Q(verdict__isnull=False) | Q(draw__isnull=False))
-    # A narrative that has returned to the queue may still be on a screen, with answers to come.
-    shown = Assignment.objects.filter(coder__study=study).exclude(state=Assignment.State.DONE)
-    # These pairs may be another batch's fillers, without which its question would stand out.
-    unresolved = [Pair.Status.OPEN, Pair.Status.WITHHELD]
-    wanted = Pair.objects.filter(study=study, status__in=unresolved).exclude(batch__in=batches)
-    pairs.exclude(
-        Q(narrative__in=needed.values("narrative"))
-        | Q(narrative__in=shown.values("narrative"))
-        | Q(narrative__in=wanted.values("narrative"))
-    ).delete()
-    for batch in batches:
-        counts = batch.pair_set.aggregate(
-            narrative_count=Count("narrative", distinct=True),
-            pair_count=Count("pk"),
-            open_count=Count("pk", filter=Q(status=Pair.Status.OPEN)),
-        )
-        Batch.objects.filter(pk=batch.pk).update(**counts)

@@ -7,7 +7,7 @@ from audit.dataset import dataset
 from coding.models.corpus import Run
 from review.elsewhere import Coded, record_coded
 from review.models.work import Pair
-from review.routing.advance import advance, advance_routes
+from review.routing.advance import advance_routes
 from review.routing.plans import Wanted, plan_route
 from review.routing.routes import start_route
 from review.routing.standing import Standings
@@ -38,7 +38,8 @@ def route(cast, **wanted):
     started = start_route(
         plan=plan_route(study=cast.study, run=cast.run, wanted=wanted), actor=None
     )
-    advance(started)
+    advance_routes(cast.study)
+    started.refresh_from_db()
     return started
 
 

@@ -28,6 +28,7 @@ from review.routing.stages import Checks, draw_stages
 from review.routing.standing import Standing, Standings
 from review.routing.status import hours_queued, route_status
 from review.routing.workload import workloads
+from review.withdrawing import withdraw
 
 # Of hours that do not suffice, so that the rest go to the likeliest errors.
 SHARE_FOR_CHECKS = 0.5
@@ -38,6 +39,9 @@ NARRATIVES_AT_ONCE = 20_000
 
 def advance_routes(study: Study, progress: Progress = unwatched) -> list[str]:
     """Advance each of the study's routes, and say where each stands. Not in a transaction."""
+    # All together, since they may share a narrative. First, since others may count on their pairs.
+    stopped = Route.objects.filter(study=study).exclude(questions__ended=False)
+    withdraw(study=study, batches=[*route.batches for route in stopped], progress=progress)
     live = RoutedQuestion.objects.filter(RoutedQuestion.LIVE, route__study=study)
     routes = list(Route.objects.filter(pk__in=live.values("route")).order_by("number"))
     for route in routes:

@@ -5,8 +5,6 @@ from django.db import transaction
 
 from coding.errors import Refusal
 from coding.events import log_event
-from coding.models.studies import Study
-from review.batches import withdraw
 from review.models.routes import Arrays, Route, RoutedQuestion, Stage
 from review.models.work import Batch
 from review.routing.advance import advance_soon
@@ -70,7 +68,7 @@ def _publish(plan: Plan, saved: list[Arrays], actor: User | None) -> Route:
         )
         for part, arrays in zip(plan.parts, saved, strict=True)
     )
-    _end(study, plan.replaced)
+    _end(plan.replaced)
     flags = sum(part.flags for part in plan.parts)
     detail = f"{route}: {flags:,} flags of {route.run}, {route.scope}, seed {route.seed}"
     log_event(study, actor, "started a route", detail)
@@ -90,19 +88,14 @@ def set_hours(*, route: Route, hours: float | None, actor: User | None) -> None:
 
 @transaction.atomic
 def stop_route(*, route: Route, actor: User | None) -> None:
-    """Give up its certificates and the narratives that no coder has begun. Verdicts stay."""
+    """Give up its certificates. A job then takes out the narratives that no coder has begun."""
     route.study.lock()
     if running := list(route.questions.filter(ended=False)):
-        _end(route.study, running)
+        _end(running)
         log_event(route.study, actor, "stopped a route", str(route))
-        # Another route may have been counting on pairs that have now left the queue.
         advance_soon(route.study)
 
 
-def _end(study: Study, routed: list[RoutedQuestion]) -> None:
+def _end(routed: list[RoutedQuestion]) -> None:
     RoutedQuestion.objects.filter(pk__in=[one.pk for one in routed]).update(ended=True)
     Stage.objects.filter(routed__in=routed).update(latest=False)
-    stopped = Route.objects.filter(study=study).exclude(questions__ended=False)
-    if stopped.filter(questions__in=routed).exists():
-        # Those stopped earlier too, whose narratives may have stayed only for this one's sake.
-        withdraw(study=study, batches=[*route.batches for route in stopped])

@@ -87,6 +87,7 @@ def test_more_hours_continue_a_route_and_stopping_ends_it(cast, analyst):
     run_jobs()
     assert open_pairs().count() > 20
     analyst.post(url("route", 1), {"stop": ""})
+    run_jobs()
     assert not open_pairs().exists()
     for name in ("route", "certificate"):
         assert "It was stopped" in analyst.get(url(name, 1)).text

@@ -14,9 +14,10 @@ from coding.models.corpus import Run
 from coding.models.jobs import Job
 from coding.narratives import change_narratives
 from coding.studies import change_settings
+from review import withdrawing
 from review.batches import study_pace
 from review.models.routes import Arrays, Check, Route, Stage
-from review.models.work import Pair, Verdict
+from review.models.work import Batch, Pair, Verdict
 from review.routing import advance as advancing
 from review.routing.advance import advance, advance_routes
 from review.routing.routes import stop_route
@@ -345,13 +346,48 @@ def test_a_new_target_replaces_only_its_question_and_draws_other_checks(cast):
     assert standing(cast, "alcohol").certificate.bound >= 0.85
 
 
+def stop(started):
+    stop_route(route=started, actor=None)
+    run_jobs()
+
+
 def test_stopping_keeps_verdicts_and_clears_the_queue(cast):
     started = route(cast)
     answer(cast, first_of(open_pairs(), 4))
-    stop_route(route=started, actor=None)
+    stop(started)
     assert Verdict.objects.count() == 8
     assert Pair.objects.count() < 9
     assert advance_routes(cast.study) == []
+
+
+def test_clearing_a_stopped_routes_queue_resumes_and_spares_what_was_begun_meanwhile(
+    db, monkeypatch
+):
+    cast = make_routable(shared_block_size=0)
+    started = route(cast, precision=1)
+    queued = Pair.objects.count()
+    stop_route(route=started, actor=None)
+
+    def answer_then_crash(share, step):
+        if share:
+            answer(cast, first_of(open_pairs(), 1), coders=cast.coders[:1])
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(withdrawing, "NARRATIVES_PER_TRANSACTION", 50)
+    with pytest.raises(KeyboardInterrupt):
+        advance_routes(cast.study, answer_then_crash)
+    assert 1 < Pair.objects.count() < queued
+    run_jobs()
+    left = Pair.objects.count()
+    assert set(Pair.objects.values_list("narrative")) == {
+        (Verdict.objects.get().pair.narrative_id,)
+    }
+    counts = Batch.objects.filter(pair_count__gt=0)
+    assert counts.values_list("narrative_count", "pair_count", "open_count").get() == (
+        1,
+        left,
+        left,
+    )
 
 
 def test_narratives_that_two_routes_share_leave_the_queue_with_the_second(db):
@@ -360,9 +396,9 @@ def test_narratives_that_two_routes_share_leave_the_queue_with_the_second(db):
     cast.run = Run(study=cast.study, name="other")
     put_columns(cast.study, {"phone": cast.p["fatigue"]}, cast.run)
     second = route(cast, precision=1)
-    stop_route(route=first, actor=None)
+    stop(first)
     assert open_pairs().filter(batch__in=first.batches).exists()
-    stop_route(route=second, actor=None)
+    stop(second)
     assert not Pair.objects.exists()
 
 
@@ -435,5 +471,5 @@ def test_stopping_a_route_leaves_a_sample_its_fillers(db):
     cast = make_routable(minimum_questions=3)
     started = route(cast, precision=1)
     cast.draw(hours=3)
-    stop_route(route=started, actor=None)
+    stop(started)
     assert min(Counter(open_pairs().values_list("narrative", flat=True)).values()) == 3

@@ -14,11 +14,12 @@ from coding.models.corpus import Narrative
 from coding.narratives import change_narratives, redacted
 from coding.studies import change_settings
 from review.assignments import check_note, flag_personal_details, next_assignment, skip
-from review.batches import enqueue, withdraw
+from review.batches import enqueue
 from review.blinding import sheet
 from review.models.work import Assignment, Batch, Pair, Verdict
 from review.team import editing, withheld
 from review.verdicts import submit
+from review.withdrawing import withdraw
 from tests.api import client_for
 from tests.cast import make_cast, put_columns
 

@@ -125,7 +125,7 @@ def set_route_hours(member: Member, number: int, *, hours: Hours) -> Status:
 
 @endpoint("POST routes/<int:number>/stop/", ANALYST, gives=RouteOut)
 def stop_route(member: Member, number: int) -> Status:
-    """Give up a route's certificates and the narratives that no coder has begun."""
+    """Give up a route's certificates. A job then takes out the narratives that no coder began."""
     routes.stop_route(route=_route(member, number), actor=member.user)
     return get_route(member, number)
 

@@ -1,0 +1,58 @@
+"""Taking pairs out of the coders' queue again."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from coding.bulk import delete_rows
+from coding.database import give_way
+from coding.models.studies import Study
+from coding.progress import Progress, unwatched
+from review.models.routes import Check
+from review.models.work import Assignment, Batch, Pair
+
+NARRATIVES_PER_TRANSACTION = 300
+
+
+def withdraw(*, study: Study, batches: Sequence[Batch], progress: Progress = unwatched) -> None:
+    """Take out the narratives that no coder has begun and no sample or other batch wants.
+
+    It works in short transactions, and after a crash a repeat finishes it.
+    """
+    unneeded = _unneeded(study, batches)
+    narratives = sorted(unneeded.values_list("narrative", flat=True).distinct())
+    for start in range(0, len(narratives), NARRATIVES_PER_TRANSACTION):
+        progress(start / len(narratives), "Taking narratives out of the queue")
+        end = start + NARRATIVES_PER_TRANSACTION
+        with transaction.atomic():
+            study.lock()
+            gone = unneeded.filter(narrative__in=narratives[start:end])
+            Check.objects.filter(pair__in=gone).delete()
+            delete_rows(gone)
+            if end >= len(narratives):
+                _recount(batches)
+        give_way()
+
+
+def _unneeded(study: Study, batches: Sequence[Batch]) -> QuerySet[Pair]:
+    pairs = Pair.objects.filter(batch__in=batches)
+    needed = pairs.filter(Q(seat__isnull=False) | Q(verdict__isnull=False) | Q(draw__isnull=False))
+    # A narrative that has returned to the queue may still be on a screen, with answers to come.
+    shown = Assignment.objects.filter(coder__study=study).exclude(state=Assignment.State.DONE)
+    # These pairs may be another batch's fillers, without which its question would stand out.
+    unresolved = [Pair.Status.OPEN, Pair.Status.WITHHELD]
+    wanted = Pair.objects.filter(study=study, status__in=unresolved).exclude(batch__in=batches)
+    # Not NOT IN, which PostgreSQL reads again for every row once it outgrows its working memory.
+    same = Q(narrative=OuterRef("narrative"))
+    return pairs.filter(*(~Exists(kept.filter(same)) for kept in (needed, shown, wanted)))
+
+
+def _recount(batches: Sequence[Batch]) -> None:
+    for batch in batches:
+        counts = batch.pair_set.aggregate(
+            narrative_count=Count("narrative", distinct=True),
+            pair_count=Count("pk"),
+            open_count=Count("pk", filter=Q(status=Pair.Status.OPEN)),
+        )
+        Batch.objects.filter(pk=batch.pk).update(**counts)
