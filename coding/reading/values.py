@@ -16,9 +16,12 @@ from coding.reading.problems import Problems, Rows
 from coding.reading.source import text_array
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n", ".")
+# Excel writes as many decimals as a cell shows, NumPy 18 with an exponent, and SPSS .00 for 0.
+_DECIMALS = [mark + "0" * places for mark in ".," for places in range(1, 19)]
+_ENDINGS = [decimals + exponent for decimals in ["", *_DECIMALS] for exponent in ("", "e+00")]
 YES_NO = {
-    **dict.fromkeys(["1", "1.0", "1,0", "yes", "y", "true", "t"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "no", "n", "false", "f"], False),
+    **dict.fromkeys(["yes", "y", "true", "t", *("1" + end for end in _ENDINGS)], True),
+    **dict.fromkeys(["no", "n", "false", "f", *("0" + end for end in _ENDINGS), *_DECIMALS], False),
 }
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

@@ -235,6 +235,8 @@ def test_yes_and_no_in_any_spelling():
     assert parse(values.yes_no, "Yes", " y", "TRUE", "1", "N", "0.0", "", None) == [
         *[True] * 4, False, False, None, None,
     ]  # fmt: skip
+    assert parse(values.yes_no, "1.00", "1,00", "1E+00", f"{1:.18e}") == [True] * 4
+    assert parse(values.yes_no, "0.000", ".00", "0.00E+00", f"{0:.18e}") == [False] * 4
     assert parse(values.yes_no, 1.0, 0.0, float("nan")) == [True, False, None]
     with pytest.raises(BadRows, match="“2” is not yes or no"):
         parse(values.yes_no, "2")
