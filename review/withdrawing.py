@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Least
 
 from coding.bulk import delete_rows
 from coding.database import give_way
@@ -29,9 +30,8 @@ def withdraw(*, study: Study, batches: Sequence[Batch], progress: Progress = unw
             study.lock()
             gone = unneeded.filter(narrative__in=narratives[start:end])
             Check.objects.filter(pair__in=gone).delete()
+            _count_out(gone)
             delete_rows(gone)
-            if end >= len(narratives):
-                _recount(batches)
         give_way()
 
 
@@ -48,11 +48,16 @@ def _unneeded(study: Study, batches: Sequence[Batch]) -> QuerySet[Pair]:
     return pairs.filter(*(~Exists(kept.filter(same)) for kept in (needed, shown, wanted)))
 
 
-def _recount(batches: Sequence[Batch]) -> None:
-    for batch in batches:
-        counts = batch.pair_set.aggregate(
-            narrative_count=Count("narrative", distinct=True),
-            pair_count=Count("pk"),
-            open_count=Count("pk", filter=Q(status=Pair.Status.OPEN)),
+def _count_out(gone: QuerySet[Pair]) -> None:
+    by_batch = gone.values_list("batch").annotate(
+        narratives=Count("narrative", distinct=True),
+        pairs=Count("pk"),
+        opened=Count("pk", filter=Q(status=Pair.Status.OPEN)),
+    )
+    for batch, narratives, pairs, opened in by_batch:
+        Batch.objects.filter(pk=batch).update(
+            # A narrative that was queued in two rounds was counted in twice.
+            narrative_count=Least(F("narrative_count") - narratives, F("pair_count") - pairs),
+            pair_count=F("pair_count") - pairs,
+            open_count=F("open_count") - opened,
         )
-        Batch.objects.filter(pk=batch.pk).update(**counts)

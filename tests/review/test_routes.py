@@ -377,6 +377,7 @@ def test_clearing_a_stopped_routes_queue_resumes_and_spares_what_was_begun_meanw
     with pytest.raises(KeyboardInterrupt):
         advance_routes(cast.study, answer_then_crash)
     assert 1 < Pair.objects.count() < queued
+    assert sum(Batch.objects.values_list("open_count", flat=True)) == open_pairs().count()
     run_jobs()
     left = Pair.objects.count()
     assert set(Pair.objects.values_list("narrative")) == {
