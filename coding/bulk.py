@@ -155,13 +155,3 @@ def _insertion(
     columns = [connection.ops.quote_name(name) for name in (*names, *(f.attname for f in others))]
     target = f"{model._meta.db_table} ({', '.join(columns)})"
     return target, f"({', '.join(['%s'] * len(columns))})", [row + rest for row in rows]
-
-
-def delete_rows(rows: models.QuerySet[Any]) -> None:
-    """Nothing cascades, and the database refuses while another row refers to one of these.
-
-    The ORM would first load every row, to look for its dependants.
-    """
-    chosen, values = rows.values("pk").query.sql_with_params()
-    with connections["default"].cursor() as cursor:
-        cursor.execute(f"DELETE FROM {rows.model._meta.db_table} WHERE id IN ({chosen})", values)

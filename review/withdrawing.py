@@ -1,19 +1,21 @@
 """Taking pairs out of the coders' queue again."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F
 from django.db.models.functions import Least
 
-from coding.bulk import delete_rows
+from coding.bulk import read_rows
 from coding.database import give_way
 from coding.models.studies import Study
 from coding.progress import Progress, unwatched
-from review.models.routes import Check
-from review.models.work import Assignment, Batch, Pair
+from review.models.samples import Draw
+from review.models.work import Assignment, Batch, Pair, Seat, Verdict
 
-NARRATIVES_PER_TRANSACTION = 300
+NARRATIVES_PER_TRANSACTION = 100
+UNRESOLVED = (Pair.Status.OPEN, Pair.Status.WITHHELD)
 
 
 def withdraw(*, study: Study, batches: Sequence[Batch], progress: Progress = unwatched) -> None:
@@ -21,43 +23,42 @@ def withdraw(*, study: Study, batches: Sequence[Batch], progress: Progress = unw
 
     It works in short transactions, and after a crash a repeat finishes it.
     """
-    unneeded = _unneeded(study, batches)
-    narratives = sorted(unneeded.values_list("narrative", flat=True).distinct())
-    for start in range(0, len(narratives), NARRATIVES_PER_TRANSACTION):
-        progress(start / len(narratives), "Taking narratives out of the queue")
-        end = start + NARRATIVES_PER_TRANSACTION
-        with transaction.atomic():
-            study.lock()
-            gone = unneeded.filter(narrative__in=narratives[start:end])
-            Check.objects.filter(pair__in=gone).delete()
-            _count_out(gone)
-            delete_rows(gone)
-        give_way()
+    ids = {batch.pk for batch in batches}
+    unlabelled = Pair.objects.filter(batch__in=ids, status__in=[*UNRESOLVED, Pair.Status.STALE])
+    narratives = sorted(unlabelled.values_list("narrative", flat=True).distinct())
+    parts = list(batched(narratives, NARRATIVES_PER_TRANSACTION, strict=False))
+    for done, part in enumerate(parts):
+        progress(done / len(parts), "Taking narratives out of the queue")
+        if _unneeded(ids, part):  # Those that stay are seen again at each call, and need no lock.
+            with transaction.atomic():
+                study.lock()
+                _delete(_unneeded(ids, part))
+            give_way()
 
 
-def _unneeded(study: Study, batches: Sequence[Batch]) -> QuerySet[Pair]:
-    pairs = Pair.objects.filter(batch__in=batches)
-    needed = pairs.filter(Q(seat__isnull=False) | Q(verdict__isnull=False) | Q(draw__isnull=False))
-    # A narrative that has returned to the queue may still be on a screen, with answers to come.
-    shown = Assignment.objects.filter(coder__study=study).exclude(state=Assignment.State.DONE)
+def _unneeded(batches: set[int], narratives: Sequence[int]) -> list[Pair]:
+    """One table at a time: with outdated statistics, PostgreSQL takes minutes over the joins."""
+    pairs = read_rows(Pair, "narrative_id", narratives)
+    own = {pair.pk: pair for pair in pairs if pair.batch_id in batches}
     # These pairs may be another batch's fillers, without which its question would stand out.
-    unresolved = [Pair.Status.OPEN, Pair.Status.WITHHELD]
-    wanted = Pair.objects.filter(study=study, status__in=unresolved).exclude(batch__in=batches)
-    # Not NOT IN, which PostgreSQL reads again for every row once it outgrows its working memory.
-    same = Q(narrative=OuterRef("narrative"))
-    return pairs.filter(*(~Exists(kept.filter(same)) for kept in (needed, shown, wanted)))
+    kept = {p.narrative_id for p in pairs if p.pk not in own and p.status in UNRESOLVED}
+    for model in (Seat, Verdict, Draw):
+        needed = model.objects.filter(pair__in=own).values_list("pair", flat=True)
+        kept.update(own[pair].narrative_id for pair in needed)
+    # A narrative that has returned to the queue may still be on a screen, with answers to come.
+    shown = Assignment.objects.filter(narrative__in=narratives).exclude(state=Assignment.State.DONE)
+    kept.update(shown.values_list("narrative", flat=True))
+    return [pair for pair in own.values() if pair.narrative_id not in kept]
 
 
-def _count_out(gone: QuerySet[Pair]) -> None:
-    by_batch = gone.values_list("batch").annotate(
-        narratives=Count("narrative", distinct=True),
-        pairs=Count("pk"),
-        opened=Count("pk", filter=Q(status=Pair.Status.OPEN)),
-    )
-    for batch, narratives, pairs, opened in by_batch:
+def _delete(pairs: list[Pair]) -> None:
+    Pair.objects.filter(pk__in=[pair.pk for pair in pairs]).delete()
+    for batch in {pair.batch_id for pair in pairs}:
+        own = [pair for pair in pairs if pair.batch_id == batch]
+        narratives, left = len({pair.narrative_id for pair in own}), F("pair_count") - len(own)
         Batch.objects.filter(pk=batch).update(
-            # A narrative that was queued in two rounds was counted in twice.
-            narrative_count=Least(F("narrative_count") - narratives, F("pair_count") - pairs),
-            pair_count=F("pair_count") - pairs,
-            open_count=F("open_count") - opened,
+            # A narrative that was queued in two rounds was counted twice.
+            narrative_count=Least(F("narrative_count") - narratives, left),
+            pair_count=left,
+            open_count=F("open_count") - sum(pair.status == Pair.Status.OPEN for pair in own),
         )
