@@ -1,9 +1,12 @@
 import io
+import re
 from collections import Counter
 
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from audit.references import SampledPairs
 from audit.stats.direct import direct
@@ -389,6 +392,14 @@ def test_clearing_a_stopped_routes_queue_resumes_and_spares_what_was_begun_meanw
         left,
         left,
     )
+
+
+def test_clearing_a_queue_leaves_the_database_no_join_to_plan(cast):
+    started = route(cast, precision=1)
+    with CaptureQueriesContext(connection) as queries:
+        withdrawing.withdraw(study=cast.study, batches=started.batches)
+    assert not Pair.objects.exists()
+    assert [query for query in queries if re.search("JOIN|EXISTS|IN .SELECT", query["sql"])] == []
 
 
 def test_narratives_that_two_routes_share_leave_the_queue_with_the_second(db):
